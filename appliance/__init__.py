@@ -1,0 +1,1 @@
+"""callbox: hears emergency calls and publishes incidents."""

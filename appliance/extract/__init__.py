@@ -1,0 +1,1 @@
+"""From words to findings: the tagger, numbers and the LLM."""

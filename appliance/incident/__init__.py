@@ -1,0 +1,1 @@
+"""From findings to an assessment of the call, in pure functions."""

@@ -1,0 +1,1 @@
+"""Sources of audio and transcripts, one module each."""

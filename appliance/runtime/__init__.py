@@ -1,0 +1,1 @@
+"""Model files, workers and health. Knows nothing about calls."""

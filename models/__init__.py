@@ -1,0 +1,1 @@
+"""Recipes, model cards and the small weights trained for callbox."""

@@ -1,0 +1,1 @@
+"""Fetches and quantizes the models, behind `callbox models build`."""

@@ -1,0 +1,1 @@
+"""Trains and scores the adapters and heads that ship under models/."""
