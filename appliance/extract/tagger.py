@@ -1,0 +1,97 @@
+"""Reads turns in their context, with one pass of the encoder for every head."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from appliance.domain.findings import Findings, Votes
+from appliance.domain.languages import language_named
+from appliance.domain.turns import Turn
+from appliance.extract.encoder import Encoder
+from appliance.extract.heads import Heads, Scores
+from appliance.extract.passages import ScoredTurn, decode, votes
+from appliance.extract.windows import (
+    LOOK_BACK,
+    EncodedWord,
+    Vocabulary,
+    find_words,
+    lay_out,
+    reach_back,
+    slide,
+)
+from appliance.runtime.compute import Compute
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    turn: Turn
+    words: list[EncodedWord]  # the context's, then the turn's
+    context_length: int
+    lead_in: list[str]
+
+
+class Tagger:
+    def __init__(
+        self, folder: Path, compute: Compute, languages: Sequence[str], phone_region: str | None
+    ) -> None:
+        self._vocabulary = Vocabulary(folder)
+        self._encoder = Encoder(folder, compute)
+        self._heads = Heads(folder)
+        self._languages = list(languages)
+        self._phone_region = phone_region
+        self.device = self._encoder.device
+
+    def read(self, items: Sequence[tuple[Turn, Sequence[Turn]]]) -> list[Findings]:
+        """Each item is a turn and the few before it, in time order. Blocks; thread-safe."""
+        readings = [self._prepare(turn, context) for turn, context in items]
+        windows = [
+            (index, read, kept, lay_out(reading.words[read.start : read.stop]))
+            for index, reading in enumerate(readings)
+            for read, kept in slide(reading.words)
+        ]
+        states = self._encoder.encode([ids for *_, (ids, _) in windows])
+        parts: list[list[Scores]] = [[] for _ in readings]
+        for (index, read, kept, (_, bounds)), hidden in zip(windows, states, strict=True):
+            scores = self._heads.score(hidden, bounds)
+            parts[index].append(scores[kept.start - read.start : kept.stop - read.start])
+        return [
+            self._decode(reading, Scores.join(own)) if own else Findings(reading.turn)
+            for reading, own in zip(readings, parts, strict=True)
+        ]
+
+    def _prepare(self, turn: Turn, context: Sequence[Turn]) -> _Reading:
+        texts = [word[0] for word in find_words(turn.text)]
+        if not texts:
+            return _Reading(turn, [], 0, [])
+        before: list[EncodedWord] = []
+        lead_in: list[str] = []
+        for earlier in context:
+            last_words = [word[0] for word in find_words(earlier.text)[-LOOK_BACK:]]
+            before += self._vocabulary.encode(last_words, earlier.speaker)
+            lead_in = last_words if earlier.speaker == turn.speaker else []
+        before = before[reach_back(before, len(before), LOOK_BACK) :]
+        words = before + self._vocabulary.encode(texts, turn.speaker)
+        return _Reading(turn, words, len(before), lead_in[max(0, len(lead_in) - len(before)) :])
+
+    def _decode(self, reading: _Reading, scores: Scores) -> Findings:
+        turn = reading.turn
+        language_votes = self._vote_on_language(turn, scores[reading.context_length :])
+        languages = [language_named(code) for code in language_votes.probabilities()]
+        scored = ScoredTurn(
+            turn, reading.lead_in, scores[reading.context_length - len(reading.lead_in) :]
+        )
+        passages = tuple(decode(scored, self._heads, languages))
+        return Findings(turn, passages, language_votes, self._phone_region)
+
+    def _vote_on_language(self, turn: Turn, scores: Scores) -> Votes:
+        """The recognizer's word on the language counts where there is one."""
+        count = len(scores.languages)
+        known = self._heads.classes.languages
+        allowed = [code for code in known if code in self._languages]
+        if turn.language or not allowed:
+            stated = turn.language or self._languages[0]
+            return Votes(count, {**dict.fromkeys(allowed, 0.0), stated: 10.0 * count})
+        logits = scores.languages[:, [known.index(code) for code in allowed]]
+        return votes(logits, np.ones(count, np.float32), allowed)
