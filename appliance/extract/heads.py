@@ -10,9 +10,11 @@ from safetensors.numpy import load_file
 
 from appliance.domain.turns import Speaker
 from appliance.extract.crf import Floats, forbidden_transitions
+from appliance.extract.lexicon import Lexicon
 
 HEADS_FILE = "heads.safetensors"
 CLASSES_FILE = "classes.json"
+CALIBRATION_FILE = "calibration.json"
 ROLES: tuple[Speaker, ...] = ("caller", "operator", "other")
 ATTENTION_RANGE = 2.0
 
@@ -26,6 +28,22 @@ class Classes(BaseModel):
     languages: list[str]
 
 
+class Blend(BaseModel):
+    encoder: float = 1.0
+    lexicon: float = 0.0
+
+    def mix(self, encoder: Floats, lexicon: Floats) -> Floats:
+        return (self.encoder * encoder + self.lexicon * lexicon).astype(np.float32)
+
+
+class Calibration(BaseModel):
+    """The weights of the two classifiers' logits, fitted on calls that neither was trained on."""
+
+    types: Blend = Blend()
+    urgencies: Blend = Blend()
+    flags: Blend = Blend()
+
+
 @dataclass(frozen=True, slots=True)
 class Scores:
     """One row a word. All are logits but `weights`, the word's say in the type and urgency."""
@@ -36,7 +54,6 @@ class Scores:
     types: Floats
     urgencies: Floats
     flags: Floats
-    languages: Floats
 
     def __getitem__(self, words: slice) -> "Scores":
         return Scores(*(getattr(self, each.name)[words] for each in fields(self)))
@@ -54,6 +71,8 @@ def sigmoid(logits: Floats) -> Floats:
 class Heads:
     def __init__(self, folder: Path) -> None:
         self.classes = Classes.model_validate_json((folder / CLASSES_FILE).read_bytes())
+        self.calibration = Calibration.model_validate_json((folder / CALIBRATION_FILE).read_bytes())
+        self.lexicon = Lexicon(folder)
         stored = load_file(folder / HEADS_FILE)
         self._weights = {name: value.astype(np.float32) for name, value in stored.items()}
         self.transitions: Floats = self._weights["transitions"] + forbidden_transitions()
@@ -74,7 +93,6 @@ class Heads:
             types=self._apply("types", words),
             urgencies=self._apply("urgencies", words),
             flags=self._apply("flags", words),
-            languages=self._apply("languages", words),
         )
 
     def _apply(self, head: str, inputs: Floats) -> Floats:

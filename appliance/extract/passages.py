@@ -25,7 +25,7 @@ ADJOINING_GAP = 2  # words
 _TAKEN_FROM_UNFINISHED_SPEECH: tuple[Tag, ...] = ("br-", "br~", "con-", "weapon")
 
 
-def votes(logits: Floats, weights: Floats, names: Sequence[str]) -> Votes:
+def _votes(logits: Floats, weights: Floats, names: Sequence[str]) -> Votes:
     return Votes(float(weights.sum()), dict(zip(names, (weights @ logits).tolist(), strict=True)))
 
 
@@ -102,13 +102,20 @@ def decode(scored: ScoredTurn, heads: Heads, languages: Sequence[Language]) -> I
     stop = 0
     for role, run in groupby(roles):
         start, stop = stop, stop + len(list(run))
-        own = scores[start:stop]
-        flags = sigmoid(own.flags.mean(axis=0)).tolist()
+        own, evidence = scores[start:stop], scored.quote(start, stop)
+        lexical, blends, names = (
+            heads.lexicon.score(evidence.quote),
+            heads.calibration,
+            heads.classes,
+        )
+        flags = sigmoid(blends.flags.mix(own.flags.mean(axis=0), lexical.flags))
         yield Passage(
             role,
-            scored.quote(start, stop),
+            evidence,
             tuple(spans[at][1] for at in range(start, stop) if at in spans),
-            votes(own.types, own.weights, heads.classes.types),
-            votes(own.urgencies, own.weights, heads.classes.urgencies),
-            dict(zip(heads.classes.flags, flags, strict=True)),
+            _votes(blends.types.mix(own.types, lexical.types), own.weights, names.types),
+            _votes(
+                blends.urgencies.mix(own.urgencies, lexical.urgencies), own.weights, names.urgencies
+            ),
+            dict(zip(names.flags, flags.tolist(), strict=True)),
         )

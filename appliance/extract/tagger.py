@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from appliance.domain.findings import Findings, Votes
 from appliance.domain.languages import language_named
 from appliance.domain.turns import Turn
 from appliance.extract.encoder import Encoder
 from appliance.extract.heads import Heads, Scores
-from appliance.extract.passages import ScoredTurn, decode, votes
+from appliance.extract.passages import ScoredTurn, decode
 from appliance.extract.windows import (
     LOOK_BACK,
     EncodedWord,
@@ -23,6 +21,8 @@ from appliance.extract.windows import (
 )
 from appliance.runtime.compute import Compute
 
+LANGUAGE_CONTEXT = 80  # characters of each earlier turn
+
 
 @dataclass(frozen=True, slots=True)
 class _Reading:
@@ -30,6 +30,7 @@ class _Reading:
     words: list[EncodedWord]  # the context's, then the turn's
     context_length: int
     lead_in: list[str]
+    context: Sequence[Turn]
 
 
 class Tagger:
@@ -64,7 +65,7 @@ class Tagger:
     def _prepare(self, turn: Turn, context: Sequence[Turn]) -> _Reading:
         texts = [word[0] for word in find_words(turn.text)]
         if not texts:
-            return _Reading(turn, [], 0, [])
+            return _Reading(turn, [], 0, [], context)
         before: list[EncodedWord] = []
         lead_in: list[str] = []
         for earlier in context:
@@ -73,11 +74,12 @@ class Tagger:
             lead_in = last_words if earlier.speaker == turn.speaker else []
         before = before[reach_back(before, len(before), LOOK_BACK) :]
         words = before + self._vocabulary.encode(texts, turn.speaker)
-        return _Reading(turn, words, len(before), lead_in[max(0, len(lead_in) - len(before)) :])
+        lead_in = lead_in[max(0, len(lead_in) - len(before)) :]
+        return _Reading(turn, words, len(before), lead_in, context)
 
     def _decode(self, reading: _Reading, scores: Scores) -> Findings:
         turn = reading.turn
-        language_votes = self._vote_on_language(turn, scores[reading.context_length :])
+        language_votes = self._vote_on_language(reading)
         languages = [language_named(code) for code in language_votes.probabilities()]
         scored = ScoredTurn(
             turn, reading.lead_in, scores[reading.context_length - len(reading.lead_in) :]
@@ -85,13 +87,15 @@ class Tagger:
         passages = tuple(decode(scored, self._heads, languages))
         return Findings(turn, passages, language_votes, self._phone_region)
 
-    def _vote_on_language(self, turn: Turn, scores: Scores) -> Votes:
+    def _vote_on_language(self, reading: _Reading) -> Votes:
         """The recognizer's word on the language counts where there is one."""
-        count = len(scores.languages)
-        known = self._heads.classes.languages
-        allowed = [code for code in known if code in self._languages]
-        if turn.language or not allowed:
-            stated = turn.language or self._languages[0]
-            return Votes(count, {**dict.fromkeys(allowed, 0.0), stated: 10.0 * count})
-        logits = scores.languages[:, [known.index(code) for code in allowed]]
-        return votes(logits, np.ones(count, np.float32), allowed)
+        turn, count = reading.turn, len(reading.words) - reading.context_length
+        text = " ".join([*(each.text[-LANGUAGE_CONTEXT:] for each in reading.context), turn.text])
+        known = zip(
+            self._heads.classes.languages, self._heads.lexicon.score(text).languages, strict=True
+        )
+        scores = {code: float(score) for code, score in known if code in self._languages}
+        if turn.language or not scores:
+            scores[turn.language or self._languages[0]] = max([1.0, *scores.values()]) + 1
+        least = min(0.0, *scores.values())  # a language that another turn's votes lack counts as 0
+        return Votes(count, {code: count * (score - least) for code, score in scores.items()})

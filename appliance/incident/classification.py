@@ -58,7 +58,7 @@ def classify(
     for name, causes in alerts_holding(facts, rules):
         alert = rules.alerts[name]
         if alert.type and kind in alert.replaces:
-            confidence = min(1.0, confidence + probabilities.get(alert.type, 0.0))
+            confidence = sum(probabilities.get(each, 0.0) for each in (alert.type, *alert.replaces))
             kind, evidence = alert.type, causes
     published: dict[str, float] = {}
     for each, probability in probabilities.items():

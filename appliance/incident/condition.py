@@ -41,7 +41,7 @@ def _with_weapon(
 def _without_weapon(
     held: Field[list[str]], kind: str, confidence: float, evidence: list[Evidence]
 ) -> Field[list[str]]:
-    """ "No gun" does not say that there is no knife."""
+    """Denying a gun does not say that there is no knife."""
     left = [each for each in held.value or [] if not _is_kind_of(each, kind)]
     if kind != ANY_WEAPON and left == (held.value or []):
         return held

@@ -149,10 +149,14 @@ class _Follower:
         if unfinished and (spans := _extended(unfinished.spans, span)):
             self._set(unfinished=replace(unfinished, spans=spans))
         else:
+            if unfinished and span.tag == "fix" and span.adjoins:  # "1523, sorry"
+                self._set(unfinished=replace(unfinished, corrects=PARTICULARS))
             self._finish_saying()
             asked_for = next((each.tag for each in self.state.questions[::-1]), None)
             self._set(unfinished=Said((span,), self.state.correctable, asked_for))
         self._set(correctable=self.state.correctable - {span.tag})
+        if span.tag in ("name", "person") and self.state.questions:
+            self._set(questions=tuple(q for q in self.state.questions if q.tag != "?name"))
         if span.tag == "fix":
             self._open_correction()
 

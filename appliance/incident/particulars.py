@@ -14,7 +14,9 @@ from appliance.incident.wording import covers, fuller
 
 # A place has one of each of these. It may have two cross streets, towns or landmarks.
 EXCLUSIVE: frozenset[Tag] = frozenset({"num", "street", "unit", "road", "marker", "phone"})
+_ON_A_STREET: tuple[Tag, ...] = ("num", "unit")
 _SPELLED: tuple[Tag, ...] = ("name", "street", "cross", "town")
+SURE = 0.75
 CLEARLY_SURER = 0.25
 UNANSWERED_DISCOUNT = 0.7
 _UNKNOWN = Field[str]()
@@ -46,12 +48,14 @@ def _agreeing(held: Field[str], span: Span, language: Language) -> str | None:
         return None
     if span.tag == "phone":
         return phone.fuller(held.value, span.value)
+    if span.tag == "num" and span.value == held.value * 2:  # "nineteen, one nine"
+        return held.value
     return fuller(held.value, span.value, language)
 
 
 def _completes_address(state: Particulars, spans: Sequence[Span]) -> bool:
     """A number with its street outranks either one alone."""
-    sure = {span.tag for span in spans if span.confidence > 0.7}
+    sure = {span.tag for span in spans if span.confidence > SURE}
     return {"num", "street"} <= sure and not {"num", "street"} <= state.place().keys()
 
 
@@ -80,10 +84,16 @@ def _hear(state: Particulars, span: Span, said: Said, language: Language) -> Fie
 def _hear_name(state: Particulars, span: Span, said: Said, language: Language) -> Field[str]:
     held = state["name"]
     is_new = held.value and not _agreeing(held, span, language) and "name" not in said.corrects
-    if is_new and held.value and (said.asked_for == "?name" or span.adjoins):
-        if " " not in held.value + span.value:  # the first name, then the surname
+    if is_new and held.value and span.confidence > SURE:
+        is_asked = said.asked_for == "?name"
+        if (
+            " " not in held.value + span.value
+            and held.confidence > SURE
+            and (is_asked or span.adjoins)
+        ):
             return fields.repeated(held, f"{held.value} {span.value}", 0, [span.evidence])
-        return _take(held, span)
+        if is_asked:
+            return _take(held, span)
     if held.value and "name" in said.corrects and " " in held.value and " " not in span.value:
         return _take(held, span, _with_word(held.value, span.value, least=50) or span.value)
     return _hear(state, span, said, language)
@@ -141,6 +151,8 @@ def _noting_corrections(before: Particulars, after: Particulars) -> Particulars:
 def hear(state: Particulars, said: Said, language: Language, region: str) -> Particulars:
     after = state
     for span in said.spans:
+        if span.tag == "person" and said.asked_for == "?name" and span.confidence < SURE:
+            span = replace(span, tag="name")
         if span.tag == "name":
             after = after.having("name", _hear_name(state, span, said, language))
         elif span.tag == "phone":
@@ -154,10 +166,11 @@ def hear(state: Particulars, said: Said, language: Language, region: str) -> Par
             after = _deny(after, span, language)
         if span.tag in (*_SPELLED, "person", "other", "landmark"):
             after = replace(after, last_named=span.tag)
-    if after["street"].status == "conflicting":
-        # A number or flat said with a disputed street must not join the street that is held.
-        for tag in {"num", "unit"} & {span.tag for span in said.spans} - state.place().keys():
-            if any(span.value in after["street"].alternatives for span in said.spans):
+    streets = (span for span in said.spans if span.tag == "street")
+    if any(not _agreeing(after["street"], span, language) for span in streets):
+        # A number or flat said with a street that was not taken must not join the one that is held.
+        for tag in _ON_A_STREET:
+            if after[tag].value != state[tag].value:
                 after = after.having(tag, state[tag])
     return _noting_corrections(state, after)
 

@@ -27,21 +27,21 @@ class TypeRule(Strict):
     services: list[Name]
     code: Name | None = None
     urgency: Urgency | None = None  # the least
-    ask: list[Topic] = []
-    unless: list[str] = []  # facts that rule it out
+    ask: tuple[Topic, ...] = ()
+    unless: tuple[str, ...] = ()  # facts that rule it out
 
 
 class Condition(Strict):
     all: list[str]
-    unless: list[str] = []
+    unless: tuple[str, ...] = ()
 
 
 class AlertRule(Strict):
     rules: list[Condition]
     urgency: Urgency | None = None
-    services: list[str] = []
+    services: tuple[str, ...] = ()
     type: str | None = None
-    replaces: list[str] = []
+    replaces: tuple[str, ...] = ()
 
 
 class KeywordList(Strict):

@@ -2,9 +2,9 @@
 
 import re
 from functools import cache
-from os.path import commonprefix
+from itertools import accumulate
 
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, Prefix
 
 from appliance.domain.languages import Language, fold, known_languages
 
@@ -27,14 +27,16 @@ def _same_word(one: str, other: str, language: Language) -> bool:
         return one == other
     if {one, other} <= _generic_words() and short[0] == long[0]:
         return len(short) <= 4 and LCSseq.similarity(short, long) == len(short)  # Rd and Road
-    stem = len(commonprefix([one, other]))
+    stem = Prefix.similarity(one, other)
     return stem >= max(LEAST_STEM, len(short) - 2, len(long) - language.longest_ending)
 
 
 def covers(whole: str, part: str, language: Language) -> bool:
-    """ "Elm Street" covers "Elm", and itself."""
+    """Whether every word of the part is in the whole, as "Elm" is in "Elm Street"."""
     whole_words, part_words = _words(whole), _words(part)
-    if "".join(whole_words) == "".join(part_words):
+    # A recognizer splits and joins names at will: "Lark Haven Court" and "Larkhaven".
+    joined = "".join(part_words)
+    if joined in accumulate(whole_words) and (joined.isalpha() or joined == "".join(whole_words)):
         return True
     return all(any(_same_word(a, b, language) for b in whole_words) for a in part_words)
 

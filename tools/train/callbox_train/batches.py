@@ -38,10 +38,11 @@ def _cut(example: Example, vocabulary: Vocabulary, random: Random) -> Iterator[l
         for encoded, word in zip(plain, example.words, strict=True)
     ]
     has_turns = any(word.opens_turn for word in words[1:])
+    # The daemon reads a turn with a short context, and a run of text in whole windows.
+    short = random.random() < (0.6 if has_turns else 0.1)
     start = 0
     while start < len(words):
-        # The daemon reads a turn with a short context, and a run of text in whole windows.
-        size = random.randint(45, WINDOW - 3) if has_turns or random.random() < 0.3 else WINDOW - 3
+        size = random.randint(30, 75) if short else random.randint(110, WINDOW - 3)
         end = reach_on(words, start, size)
         if end < len(words):
             turn_starts = (at for at in range(end, start + 8, -1) if words[at].opens_turn)

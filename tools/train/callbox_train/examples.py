@@ -12,7 +12,7 @@ from callbox_train.noise import LabelledWord, Mishearing
 from callbox_train.substitution import Names, Substitution
 
 # Shares of the words trained on.
-MIX = {"calls": 0.53, "short": 0.36, "messages": 0.07, "commands": 0.04}
+MIX = {"calls": 0.46, "short": 0.45, "messages": 0.05, "commands": 0.04}
 SHORT_CALL = 5  # turns
 
 
@@ -55,6 +55,11 @@ class Examples:
             code: [opening for opening in map(_opening, each) if 0 < len(opening) <= 5]
             for code, each in by_language.items()
         }
+        # Exchanges that say nothing of the emergency fit into any call.
+        self._asides = {
+            code: [c.lines for c in each if c.type == "unknown" and len(c.lines) <= SHORT_CALL]
+            for code, each in by_language.items()
+        }
         messages = public.disaster_messages(data)
         commands = [
             call
@@ -89,6 +94,9 @@ class Examples:
         random, code = self._random, call.language
         if len(call.lines) == 1 and self._openings[code] and random.random() < 0.12:
             call = replace(call, lines=random.choice(self._openings[code]) + call.lines)
+        elif call.type != "unknown" and self._asides[code] and random.random() < 0.22:
+            parts = random.sample([call.lines, random.choice(self._asides[code])], 2)
+            call = replace(call, lines=parts[0] + parts[1])
         elif random.random() < 0.04:  # only the caller's side is heard
             lines = tuple(line for line in call.lines if line.speaker == "caller")
             if any(line.tells for line in lines):

@@ -20,7 +20,7 @@ from callbox_train.noise import LabelledWord
 # The first three are summed over words and the others over calls.
 WEIGHTS = {
     "labels": 1.0, "roles": 0.15, "tells": 0.06,
-    "types": 3.0, "urgencies": 0.8, "flags": 1.2, "languages": 0.3,
+    "types": 3.0, "urgencies": 0.8, "flags": 1.2,
 }  # fmt: skip
 LONG_CALL_WEIGHT = 1.5
 
@@ -69,8 +69,6 @@ def _call_losses(
     example: Example, scores: dict[str, Tensor], classes: Classes
 ) -> Iterator[tuple[str, Tensor]]:
     call, words = example.call, example.words
-    language = torch.tensor(classes.languages.index(call.language))
-    yield "languages", cross_entropy(scores["languages"].mean(0), language)
     if call.flags:
         strongest = torch.stack([scores["flags"][part].mean(0) for part in _passages(words)])
         columns = [classes.flags.index(flag) for flag in call.flags]

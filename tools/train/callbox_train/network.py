@@ -61,7 +61,6 @@ class Heads(nn.Module):
         self.types = nn.Linear(width, len(classes.types))
         self.urgencies = nn.Linear(width, len(classes.urgencies))
         self.flags = nn.Linear(width, len(classes.flags))
-        self.languages = nn.Linear(width, len(classes.languages))
         self.transitions = nn.Parameter(torch.zeros(LABEL_COUNT, LABEL_COUNT))
         nn.init.constant_(self.flags.bias, -3.0)
 
@@ -79,7 +78,6 @@ class Heads(nn.Module):
             "types": self.types(words),
             "urgencies": self.urgencies(words),
             "flags": self.flags(words),
-            "languages": self.languages(words),
         }
 
     def log_partition(self, emissions: Tensor, lengths: Tensor) -> Tensor:

@@ -16,6 +16,22 @@ from callbox_train.corpus import Call
 # A mishearing in any other span would change what its tag means.
 _SURVIVES_MISHEARING = {"street", "cross", "town", "landmark", "other", "name", "person"}
 _FILLERS = {"en": ["uh,", "um,", "uh", "like,", "you know,", "okay,"], "de": ["äh,", "ähm,"]}
+# Lower case; the share of words without punctuation; careless capitals and question marks.
+_STYLES = {
+    (False, 0.0, False): 46,
+    (False, 0.3, True): 17,
+    (True, 1.0, False): 29,
+    (False, 1.0, False): 4,
+    (True, 0.0, False): 4,
+}
+# Speakers are known; the chances of a cut where a turn starts, and at any other word.
+_CHANNELS = {
+    (True, 1.0, 0.0): 22,
+    (True, 1.0, 0.05): 8,
+    (False, 1.0, 0.0): 15,
+    (False, 0.6, 0.04): 17,
+    (False, 0.0, 0.0): 38,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +119,7 @@ def loop(words: Sequence[LabelledWord], random: Random) -> list[LabelledWord]:
 
 def restyle(words: Sequence[LabelledWord], random: Random) -> list[LabelledWord]:
     """Recognizers give punctuation and capitals, or one of them, or neither."""
-    lower, bare, careless = random.choices(
-        [(False, 0.0, False), (False, 0.3, True), (True, 1.0, False), (False, 1.0, False), (True, 0.0, False)],
-        [48, 17, 27, 4, 4],
-    )[0]  # fmt: skip
+    lower, bare, careless = random.choices(list(_STYLES), list(_STYLES.values()))[0]
     styled = []
     for word in words:
         text = word.text.lower() if lower or (careless and random.random() < 0.2) else word.text
@@ -120,11 +133,7 @@ def restyle(words: Sequence[LabelledWord], random: Random) -> list[LabelledWord]
 
 def rechannel(words: Sequence[LabelledWord], random: Random) -> list[LabelledWord]:
     """Keeps the speakers, or hides them and cuts the turns anew."""
-    # The chances that a turn is heard to start where it does, and at any other word.
-    known, at_turn, elsewhere = random.choices(
-        [(True, 1.0, 0.0), (True, 1.0, 0.05), (False, 1.0, 0.0), (False, 0.6, 0.04), (False, 0.0, 0.0)],
-        [22, 8, 15, 17, 38],
-    )[0]  # fmt: skip
+    known, at_turn, elsewhere = random.choices(list(_CHANNELS), list(_CHANNELS.values()))[0]
     return [
         replace(
             word,

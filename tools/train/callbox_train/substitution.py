@@ -21,6 +21,7 @@ LOCALES = {
     "es": ["es_ES", "es_MX"],
     "de": ["de_DE", "de_AT"],
 }
+FOREIGN_LOCALES = ["pl_PL", "it_IT", "fr_FR", "nl_NL", "sv_SE", "tr_TR", "pt_BR", "id_ID", "fi_FI"]
 _EDGES = re.compile(r"(\W*)(.*?)((?:['’]s)?\W*)", re.DOTALL)
 
 
@@ -43,6 +44,11 @@ class Names:
 
         self.first, self.last, self.towns = draw("first_name"), draw("last_name"), draw("city")
         self.streets = draw("street_name")
+        abroad = Faker(FOREIGN_LOCALES, use_weighting=False)
+        abroad.seed_instance(0)
+        self.foreign = [
+            name for _ in range(1500) for name in abroad.name().split() if name.isalpha()
+        ]
         self.landmarks: list[str] = []
         if language == "en":
             self.streets = public.us_streets(data) * 2 + self.streets[:1500]
@@ -81,8 +87,8 @@ class Substitution:
                 text = self._street(text)
             case "town":
                 text = self._once(text, lambda: self._draw(self._names.towns), 0.6)
-            case "landmark" if self._names.landmarks and text.istitle():
-                text = self._once(text, lambda: self._draw(self._names.landmarks), 0.15)
+            case "landmark" | "other" if text.istitle():
+                text = self._place(text, listed=chunk.tags == ("landmark",))
             case "num" | "wrong" | "phone":
                 text = self._number(text, is_phone=chunk.tags == ("phone",))
             case "other" | "unit" | "road" | "marker":
@@ -95,7 +101,16 @@ class Substitution:
         return self._chosen[text]
 
     def _draw(self, names: Sequence[str]) -> str:
-        return self._random.choice(self._names.ordinary if self._random.random() < 0.1 else names)
+        pick, chance = self._random.choice, self._random.random()
+        if chance < 0.2:
+            return pick(self._names.ordinary if chance < 0.08 else self._names.foreign)
+        if chance < 0.45:  # a name that no list has, split into as many pieces as rare ones are
+            head, tail = pick(names), pick(self._names.last)
+            return (
+                head[: self._random.randint(2, 5)].strip()
+                + tail[-self._random.randint(3, 6) :].lower()
+            )
+        return pick(names)
 
     def _each_name(self, text: str, first: Sequence[str], later: Sequence[str]) -> str:
         def swap(word: str, names: Sequence[str]) -> str:
@@ -105,6 +120,14 @@ class Substitution:
 
         words = text.split()
         return " ".join(swap(word, later if index else first) for index, word in enumerate(words))
+
+    def _place(self, text: str, *, listed: bool) -> str:
+        if listed and self._names.landmarks:
+            text = self._once(text, lambda: self._random.choice(self._names.landmarks), 0.12)
+        first, space, rest = self._shuffle_digits(text).partition(" ")
+        if self._language == "en" and first.isalpha():
+            first = self._once(first, lambda: self._draw(self._names.last), 0.4)
+        return first + space + rest
 
     def _street(self, text: str) -> str:
         # Other languages inflect a street's name, which a list cannot.

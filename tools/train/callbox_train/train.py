@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from appliance.domain.languages import known_languages
-from appliance.extract.heads import CLASSES_FILE, HEADS_FILE, Classes
+from appliance.extract.heads import CALIBRATION_FILE, CLASSES_FILE, HEADS_FILE, Calibration, Classes
 from appliance.extract.windows import Vocabulary
 from callbox_quantize.tagger import ADAPTER_FILE
 from callbox_train.batches import batches
@@ -45,6 +45,7 @@ def export(weights: dict[str, Tensor], classes: Classes, out: Path) -> None:
     save_file({name.removeprefix("heads."): each for name, each in heads.items()}, out / HEADS_FILE)
     save_file(halves, out / ADAPTER_FILE)
     (out / CLASSES_FILE).write_text(classes.model_dump_json(indent=1) + "\n")
+    (out / CALIBRATION_FILE).write_text(Calibration().model_dump_json())
 
 
 def make_optimizer(weights: dict[str, torch.nn.Parameter]) -> torch.optim.AdamW:
