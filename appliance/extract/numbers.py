@@ -53,7 +53,10 @@ def _digits(values: Sequence[int], numbers: NumberWords) -> str:
     """Adds up what makes one number, and writes the numbers side by side."""
     groups: list[int] = []
     room, is_open = 0, False
-    for value in _tens_before_units(values, numbers):
+    values = list(_tens_before_units(values, numbers))
+    for at, value in enumerate(values):
+        # In "eight hundred five five five" the first five starts a run of digits.
+        starts_digits = room == 100 and sum(0 <= each < 10 for each in values[at : at + 3]) == 3
         last = groups[-1] if is_open else 0
         if value == _PAUSE:
             is_open = is_open and room == 1000
@@ -65,7 +68,7 @@ def _digits(values: Sequence[int], numbers: NumberWords) -> str:
         elif value == 100 and last % 10 and last % 100 // 10 != 1:
             # In "four hundred four hundred" the second four belongs to the second hundred.
             groups[-1:] = [last - last % 10, last % 10 * 100]
-        elif is_open and 0 < value < room:
+        elif is_open and 0 < value < room and not starts_digits:
             groups[-1] += value
         else:
             groups.append(value)

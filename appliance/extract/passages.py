@@ -10,13 +10,13 @@ from itertools import groupby
 import numpy as np
 
 from appliance.domain.assessment import Evidence
-from appliance.domain.findings import Passage, Span, Tag, Votes
+from appliance.domain.findings import PLACE_TAGS, Passage, Span, Tag, Votes
 from appliance.domain.languages import Language, fold
 from appliance.domain.turns import Speaker, Turn
 from appliance.extract import crf
 from appliance.extract.crf import Floats
 from appliance.extract.heads import ROLES, Heads, Scores, sigmoid
-from appliance.extract.values import value_of
+from appliance.extract.values import starts_again, value_of
 from appliance.extract.windows import find_words
 
 CHANGE_OF_VOICE_COST = 3.0
@@ -55,12 +55,32 @@ class ScoredTurn:
         return Evidence(speaker=turn.speaker, quote=text, start=began, end=ended)
 
 
+def _tagged(
+    texts: Sequence[str], path: Sequence[int], languages: Sequence[Language]
+) -> Iterator[tuple[Tag, range]]:
+    for tag, words in crf.spans_of(path):
+        while tag == "num" and (at := starts_again(texts[words.start : words.stop], languages)):
+            yield tag, words[:at]
+            words = words[at:]
+        yield tag, words
+
+
+def _confidence(tag: Tag, probabilities: Floats) -> float:
+    """Doubt whether a place is a street or a landmark counts for half."""
+
+    def mass(tags: Sequence[Tag]) -> float:
+        labels = [label(each) for each in tags for label in (crf.begin, crf.inside)]
+        return float(probabilities[:, labels].sum(axis=1).mean())
+
+    return min(1.0, (mass([tag]) + mass(PLACE_TAGS if tag in PLACE_TAGS else [tag])) / 2)
+
+
 def _spans(
     scored: ScoredTurn, heads: Heads, languages: Sequence[Language]
 ) -> Iterator[tuple[range, Span]]:
     lead = len(scored.lead_in)
     texts = [*scored.lead_in, *(word[0] for word in scored.words)]
-    found = list(crf.spans_of(crf.best_path(scored.scores.labels, heads.transitions)))
+    found = list(_tagged(texts, crf.best_path(scored.scores.labels, heads.transitions), languages))
     if not found or found[-1][1].stop <= lead:
         return
     probabilities = crf.marginals(scored.scores.labels, heads.transitions)
@@ -72,11 +92,10 @@ def _spans(
         text = " ".join(texts[words.start : words.stop])
         if value := value_of(tag, text, languages):
             own = range(max(0, words.start - lead), words.stop - lead)
-            of_tag = probabilities[words.start : words.stop, [crf.begin(tag), crf.inside(tag)]]
             span = Span(
                 tag,
                 value,
-                confidence=float(of_tag.sum(axis=1).mean()),
+                confidence=_confidence(tag, probabilities[words.start : words.stop]),
                 evidence=scored.quote(own.start, own.stop),
                 negated=bool(languages[0].negation.search(fold(text))),
                 continues=words.start < lead,

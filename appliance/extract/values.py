@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from string import capwords
 
 from appliance.domain.findings import ANY_WEAPON, Tag
 from appliance.domain.languages import Language, fold
 from appliance.extract.numbers import read_number, write_in_digits
 from appliance.extract.spelling import read_spelling
+
+LONGEST_NUMBER = 8  # words
 
 
 def _bare(text: str) -> str:
@@ -14,15 +17,18 @@ def _bare(text: str) -> str:
     return re.sub(r"^\W+|\W+$", "", " ".join(text.split()))
 
 
+def _capitalized(text: str) -> str:
+    return capwords(text) if text.islower() or (text.isupper() and len(text) > 4) else text
+
+
 def _proper_name(text: str, language: Language) -> str:
     words = _bare(text).split()
-    # A stammer or a stuck recognizer says a word twice; "Walla Walla" has no comma.
-    if "," in text or len(words) > 3:
-        words = [word for at, word in enumerate(words) if word not in words[at - 1 : at]]
+    if len(words) == 1 and re.fullmatch(r"([^\W\d]-){2,}[^\W\d]", words[0]):
+        return read_spelling(text, language)
+    # A stammer or a stuck recognizer says a word twice.
+    words = [word for at, word in enumerate(words) if word not in words[at - 1 : at]]
     words = [word for word in words if word not in language.hesitations] or words
-    if text.islower() or text.isupper():
-        words = [word.capitalize() for word in words]
-    return " ".join(words)
+    return _capitalized(" ".join(words))
 
 
 def _number(text: str, languages: Sequence[Language]) -> str:
@@ -32,9 +38,20 @@ def _number(text: str, languages: Sequence[Language]) -> str:
     return number if any(map(str.isdecimal, number)) else ""
 
 
-def _house_number(text: str, languages: Sequence[Language]) -> str:
-    said_again = re.fullmatch(r"(\d{3,}|\d+(?=,))(?:\W+\1)+\W*", text)
-    return said_again[1] if said_again and len(said_again[1]) > 1 else _number(text, languages)
+def starts_again(words: Sequence[str], languages: Sequence[Language]) -> int | None:
+    """Where a second house number starts in words that were tagged as one: "13 1338 1338"."""
+    for at in range(1, min(len(words), LONGEST_NUMBER)):
+        first, rest = (
+            _number(" ".join(part), languages)
+            for part in (words[:at], words[at : at + LONGEST_NUMBER])
+        )
+        is_repeat = len(first) > 1 and rest.startswith(first)
+        # 1919 is a house number, but hardly one that is written "19, 19".
+        is_set_apart = bool(re.fullmatch(r"\d+[,.?]", words[at - 1]))
+        both_whole = all(re.fullmatch(r"\d{3,}\W*", word) for word in words[at - 1 : at + 1])
+        if both_whole or (is_repeat and (len(rest) > 2 or is_set_apart)):
+            return at
+    return None
 
 
 def _weapons(text: str, languages: Sequence[Language]) -> list[str]:
@@ -54,7 +71,7 @@ def value_of(tag: Tag, text: str, languages: Sequence[Language]) -> str:
     language = languages[0]
     match tag:
         case "num":
-            return _house_number(text, languages)
+            return _number(text, languages)
         case "phone":
             return re.sub(r"\D", "", _number(text, languages))
         case "wrong":
@@ -68,6 +85,8 @@ def value_of(tag: Tag, text: str, languages: Sequence[Language]) -> str:
         case "street" | "cross":
             name = _proper_name(text, language)
             return "" if fold(name) in language.street_words else name
+        case "town" if "," not in text:  # Walla Walla
+            return _capitalized(_bare(text))
         case "town" | "landmark" | "other":
             return _proper_name(text, language)
         case "spell":

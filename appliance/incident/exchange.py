@@ -164,6 +164,8 @@ class _Follower:
         # A guess at the speaker weighs less than a tag that only a caller's words get.
         may_be_caller = self.passage.role_is_guessed and not self._asks
         if span.tag in PARTICULARS:
+            if self.passage.role_is_guessed and _contradicts(self.state.read_back, span):
+                self._settle_read_back()  # two numbers in one voice: the first was the caller's
             earlier = self.state.read_back
             if earlier and earlier[-1].tag == span.tag == "phone" and not span.continues:
                 span = replace(span, value=(earlier[-1].value + span.value)[-20:])
@@ -174,6 +176,11 @@ class _Follower:
             self._say(span)
         elif question := _AS_QUESTION.get(span.tag):
             self._ask(replace(span, tag=question))
+
+
+def _contradicts(spans: tuple[Span, ...], span: Span) -> bool:
+    is_new_number = span.tag == "num" and not span.continues
+    return is_new_number and any(each.tag == "num" and each.value != span.value for each in spans)
 
 
 def _extended(spans: tuple[Span, ...], span: Span) -> tuple[Span, ...] | None:

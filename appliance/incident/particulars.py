@@ -27,6 +27,7 @@ class Particulars:
     held: Mapping[Tag, Field[str]] = field(default_factory=dict)
     # For each correction of the place, the parts that it changed, as they were.
     corrected: Sequence[Mapping[Tag, str]] = ()
+    offered_street: Span | None = None  # of an address that the caller has just denied
     last_named: Tag | None = None  # what a spelling most likely spells
 
     def __getitem__(self, tag: Tag) -> Field[str]:
@@ -70,9 +71,21 @@ def _hear(state: Particulars, span: Span, said: Said, language: Language) -> Fie
     if any(covers(old, span.value, language) for old in held.superseded):
         return held
     if (
+        span.tag == "landmark"
+        and "," not in held.value
+        and min(span.confidence, held.confidence) > SURE
+    ):
+        return fields.repeated(held, f"{held.value}, {span.value}", 0, [span.evidence])
+    if (
         any(fuller(other, span.value, language) for other in held.alternatives)
         or span.confidence > held.confidence + CLEARLY_SURER
         or (span.tag in ("num", "street") and _completes_address(state, said.spans))
+        or (
+            span.tag == "num"
+            and span.value.startswith(held.value)
+            and len(held.value) < 3
+            and span.adjoins
+        )
         or (said.asked_for == "?where" and held.status == "conflicting")
     ):
         return _take(held, span)
@@ -150,6 +163,11 @@ def _noting_corrections(before: Particulars, after: Particulars) -> Particulars:
 
 def hear(state: Particulars, said: Said, language: Language, region: str) -> Particulars:
     after = state
+    if state.offered_street and said.spans[0].tag in PLACE_TAGS:
+        after = replace(after, offered_street=None)
+        if [span.tag for span in said.spans] == ["num"] and "num" in said.corrects:  # "No, 14"
+            street = _judge(state["street"], state.offered_street, None, None, explained=True)
+            after = after.having("street", street)
     for span in said.spans:
         if span.tag == "person" and said.asked_for == "?name" and span.confidence < SURE:
             span = replace(span, tag="name")
@@ -204,4 +222,6 @@ def read_back(state: Particulars, act: ReadBack, language: Language) -> Particul
     explained = not all(agreed)
     for span, value in zip(act.spans, agreed, strict=True):
         state = state.having(span.tag, _judge(state[span.tag], span, act.answer, value, explained))
+        if span.tag == "street" and state["street"].value is None:
+            state = replace(state, offered_street=span)
     return state

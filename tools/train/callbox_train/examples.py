@@ -12,7 +12,7 @@ from callbox_train.noise import LabelledWord, Mishearing
 from callbox_train.substitution import Names, Substitution
 
 # Shares of the words trained on.
-MIX = {"calls": 0.46, "short": 0.45, "messages": 0.05, "commands": 0.04}
+MIX = {"calls": 0.44, "short": 0.38, "delicate": 0.09, "messages": 0.05, "commands": 0.04}
 SHORT_CALL = 5  # turns
 
 
@@ -32,6 +32,14 @@ def _balanced(calls: list[Call], telling: list[bool], random: Random) -> list[Ca
     kept = [call for call, keep in zip(calls, telling, strict=True) if keep]
     others = [call for call, keep in zip(calls, telling, strict=True) if not keep]
     return kept + random.sample(others, min(len(others), len(kept) // 2))
+
+
+def _is_delicate(call: Call) -> bool:
+    """A short exchange in which one word decides the meaning. These are seen more often."""
+    tags = {tag for line in call.lines for chunk in line.chunks for tag in chunk.tags}
+    turns_on_a_word = bool(tags & {"fix", "wrong", "noweapon", "?nbr", "?ncon", "?nweapon"})
+    has_contrast = {"other", "street"} <= tags or {"br+", "br-"} <= tags
+    return len(call.lines) <= SHORT_CALL and (turns_on_a_word or has_contrast)
 
 
 def _opening(call: Call) -> tuple[Line, ...]:
@@ -70,6 +78,7 @@ class Examples:
         pools = {
             "calls": [call for call in calls if len(call.lines) > SHORT_CALL],
             "short": [call for call in calls if len(call.lines) <= SHORT_CALL],
+            "delicate": [call for call in calls if _is_delicate(call)],
             "messages": _balanced(messages, [any(c.flags.values()) for c in messages], random),
             "commands": _balanced(commands, names_someone, random),
         }

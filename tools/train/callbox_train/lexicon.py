@@ -12,6 +12,7 @@ from safetensors.numpy import save_file
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
+from appliance.domain.languages import fold, language_named
 from appliance.extract.heads import CLASSES_FILE, Classes
 from appliance.extract.lexicon import LEXICON_FILE, features
 from callbox_train import public
@@ -23,19 +24,26 @@ LEAST_TEXTS = 2
 _INCIDENTAL = {"name", "person", "street", "cross", "num", "town", "phone", "other", "spell"}
 
 
-def _text(lines: Iterable[Line]) -> str:
-    chunks = (chunk for line in lines for chunk in line.chunks)
+def _text(lines: Iterable[Line], language: str) -> str:
+    generic = language_named(language).street_words
     return " ".join(
-        word for each in chunks if not _INCIDENTAL & set(each.tags) for word in each.words
+        word
+        for line in lines
+        for chunk in line.chunks
+        for word in chunk.words
+        if not _INCIDENTAL & set(chunk.tags) or fold(word) in generic
     )
 
 
 def _texts(calls: Sequence[Call]) -> list[tuple[Call, str]]:
     """The telling turns of each call, and the whole of a long one."""
     telling = [
-        (call, _text([line for line in call.lines if line.tells] or call.lines)) for call in calls
+        (call, _text([line for line in call.lines if line.tells] or call.lines, call.language))
+        for call in calls
     ]
-    return telling + [(call, _text(call.lines)) for call in calls if len(call.lines) > 5]
+    return telling + [
+        (call, _text(call.lines, call.language)) for call in calls if len(call.lines) > 5
+    ]
 
 
 def _fit(head: str, inputs: Any, columns: Sequence[list[bool | None]]) -> dict[str, NDArray[Any]]:

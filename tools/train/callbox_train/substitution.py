@@ -1,7 +1,7 @@
 """Gives a call other names, streets and numbers, so that the tagger learns where they stand."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -22,6 +22,7 @@ LOCALES = {
     "de": ["de_DE", "de_AT"],
 }
 FOREIGN_LOCALES = ["pl_PL", "it_IT", "fr_FR", "nl_NL", "sv_SE", "tr_TR", "pt_BR", "id_ID", "fi_FI"]
+_SAID_TWICE = {"num", "street", "name", "landmark"}
 _EDGES = re.compile(r"(\W*)(.*?)((?:['’]s)?\W*)", re.DOTALL)
 
 
@@ -71,10 +72,16 @@ class Substitution:
         self._digits = dict(zip("123456789", random.sample("123456789", 9), strict=True))
 
     def apply(self, call: Call) -> Call:
-        lines = tuple(
-            replace(line, chunks=tuple(map(self._chunk, line.chunks))) for line in call.lines
-        )
+        lines = tuple(replace(line, chunks=tuple(self._chunks(line.chunks))) for line in call.lines)
         return replace(call, lines=lines)
+
+    def _chunks(self, chunks: Sequence[Chunk]) -> Iterator[Chunk]:
+        for chunk in chunks:
+            if _SAID_TWICE & set(chunk.tags) and self._random.random() < 0.04:
+                first = self._chunk(chunk)
+                words = first.words[: self._random.choice([1, len(first.words)])]
+                yield replace(first, words=(*words[:-1], words[-1].rstrip(".,?!") + ","))
+            yield self._chunk(chunk)
 
     def _chunk(self, chunk: Chunk) -> Chunk:
         if len(chunk.tags) != 1:
@@ -130,6 +137,9 @@ class Substitution:
         return first + space + rest
 
     def _street(self, text: str) -> str:
+        name, _, suffix = text.rpartition(" ")
+        if name and fold(suffix) in self._kept and self._random.random() < 0.12:
+            text = name
         # Other languages inflect a street's name, which a list cannot.
         chance = 0.35 if self._language == "en" else 0.25
         whole = self._once(f"{text} ", self._listed_street, chance).strip()
