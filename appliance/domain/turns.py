@@ -5,6 +5,12 @@ from typing import Literal
 
 # "unknown" is a mixed channel, where one turn may hold both people's words.
 Speaker = Literal["caller", "operator", "other", "unknown"]
+CHANNEL_LAYOUTS: dict[str, tuple[Speaker, ...]] = {
+    "caller": ("caller",),
+    "mixed": ("unknown",),
+    "operator,caller": ("operator", "caller"),
+    "caller,operator": ("caller", "operator"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +21,10 @@ class Word:
     start: float
     end: float
     confidence: float
+
+    def shifted(self, seconds: float) -> "Word":
+        start, end = round(self.start + seconds, 2), round(self.end + seconds, 2)
+        return Word(self.text, start, end, self.confidence)
 
 
 @dataclass(frozen=True, slots=True)

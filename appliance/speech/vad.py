@@ -1,0 +1,40 @@
+"""Silero voice activity detection: one shared model, and a little state for each channel."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from appliance.domain.audio import SPEECH_RATE, Samples
+from appliance.runtime.compute import onnx_session
+
+FRAME = 512
+FRAME_SECONDS = FRAME / SPEECH_RATE
+_OVERLAP = 64
+
+
+class Vad:
+    device = "cpu"  # a GPU would spend longer on the copy than a CPU on the whole model
+
+    def __init__(self, folder: Path) -> None:
+        # This export takes many frames a run, at a fraction of the cost of a run for each.
+        self.session = onnx_session(folder / "silero_vad_16k_sequence.onnx")
+
+
+class VadStream:
+    def __init__(self, vad: Vad) -> None:
+        self._session = vad.session
+        self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
+        self._unread = np.zeros(_OVERLAP, np.float32)
+
+    def push(self, samples: Samples) -> list[float]:
+        """Returns the probability of speech in each frame that these samples complete."""
+        self._unread = np.concatenate([self._unread, samples])
+        if len(self._unread) < _OVERLAP + FRAME:
+            return []
+        frames = sliding_window_view(self._unread, _OVERLAP + FRAME)[::FRAME]
+        self._unread = self._unread[len(frames) * FRAME :]
+        probabilities, self._hidden, self._cell = self._session.run(
+            None, {"input": np.ascontiguousarray(frames), "h": self._hidden, "c": self._cell}
+        )
+        return list(probabilities.tolist())

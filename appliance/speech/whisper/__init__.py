@@ -1,0 +1,1 @@
+"""Whisper: what its two engines share, and the engines."""
