@@ -88,3 +88,4 @@ class Findings:
     passages: tuple[Passage, ...] = ()
     languages: Votes = Votes()
     phone_region: str | None = None
+    hindsight: Votes = Votes()  # on the type, from the turns before, read again beside this one

@@ -16,6 +16,7 @@ from appliance.domain.turns import Speaker, Turn
 from appliance.extract import crf
 from appliance.extract.crf import Floats
 from appliance.extract.heads import ROLES, Heads, Scores, sigmoid
+from appliance.extract.lexicon import LexicalScores
 from appliance.extract.values import starts_again, value_of
 from appliance.extract.windows import find_words
 
@@ -27,6 +28,11 @@ _TAKEN_FROM_UNFINISHED_SPEECH: tuple[Tag, ...] = ("br-", "br~", "con-", "weapon"
 
 def _votes(logits: Floats, weights: Floats, names: Sequence[str]) -> Votes:
     return Votes(float(weights.sum()), dict(zip(names, (weights @ logits).tolist(), strict=True)))
+
+
+def type_votes(scores: Scores, lexical: LexicalScores, heads: Heads) -> Votes:
+    logits = heads.calibration.types.mix(scores.types, lexical.types)
+    return _votes(logits, scores.weights, heads.classes.types)
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,11 @@ class ScoredTurn:
 def _tagged(
     texts: Sequence[str], path: Sequence[int], languages: Sequence[Language]
 ) -> Iterator[tuple[Tag, range]]:
+    path = list(path)
+    for at in range(1, len(path)):  # number words with no pause between them are one number
+        follows_number = path[at - 1] in (crf.begin("num"), crf.inside("num"))
+        if path[at] == crf.begin("num") and follows_number and texts[at - 1].isalpha():
+            path[at] = crf.inside("num")
     for tag, words in crf.spans_of(path):
         while tag == "num" and (at := starts_again(texts[words.start : words.stop], languages)):
             yield tag, words[:at]
@@ -132,7 +143,7 @@ def decode(scored: ScoredTurn, heads: Heads, languages: Sequence[Language]) -> I
             role,
             evidence,
             tuple(spans[at][1] for at in range(start, stop) if at in spans),
-            _votes(blends.types.mix(own.types, lexical.types), own.weights, names.types),
+            type_votes(own, lexical, heads),
             _votes(
                 blends.urgencies.mix(own.urgencies, lexical.urgencies), own.weights, names.urgencies
             ),

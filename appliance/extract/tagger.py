@@ -9,7 +9,7 @@ from appliance.domain.languages import language_named
 from appliance.domain.turns import Turn
 from appliance.extract.encoder import Encoder
 from appliance.extract.heads import Heads, Scores
-from appliance.extract.passages import ScoredTurn, decode
+from appliance.extract.passages import ScoredTurn, decode, type_votes
 from appliance.extract.windows import (
     LOOK_BACK,
     EncodedWord,
@@ -21,16 +21,13 @@ from appliance.extract.windows import (
 )
 from appliance.runtime.compute import Compute
 
-LANGUAGE_CONTEXT = 80  # characters of each earlier turn
-
 
 @dataclass(frozen=True, slots=True)
 class _Reading:
     turn: Turn
     words: list[EncodedWord]  # the context's, then the turn's
-    context_length: int
-    lead_in: list[str]
-    context: Sequence[Turn]
+    context: list[str]
+    lead_in: int  # how many of the context's last words the same voice may have said
 
 
 class Tagger:
@@ -65,32 +62,33 @@ class Tagger:
     def _prepare(self, turn: Turn, context: Sequence[Turn]) -> _Reading:
         texts = [word[0] for word in find_words(turn.text)]
         if not texts:
-            return _Reading(turn, [], 0, [], context)
+            return _Reading(turn, [], [], 0)
         before: list[EncodedWord] = []
-        lead_in: list[str] = []
+        said_before: list[str] = []
+        lead_in = 0
         for earlier in context:
             last_words = [word[0] for word in find_words(earlier.text)[-LOOK_BACK:]]
             before += self._vocabulary.encode(last_words, earlier.speaker)
-            lead_in = last_words if earlier.speaker == turn.speaker else []
-        before = before[reach_back(before, len(before), LOOK_BACK) :]
-        words = before + self._vocabulary.encode(texts, turn.speaker)
-        lead_in = lead_in[max(0, len(lead_in) - len(before)) :]
-        return _Reading(turn, words, len(before), lead_in, context)
+            said_before += last_words
+            lead_in = len(last_words) if earlier.speaker == turn.speaker else 0
+        first = reach_back(before, len(before), LOOK_BACK)
+        words = before[first:] + self._vocabulary.encode(texts, turn.speaker)
+        return _Reading(turn, words, said_before[first:], min(lead_in, len(before) - first))
 
     def _decode(self, reading: _Reading, scores: Scores) -> Findings:
-        turn = reading.turn
         language_votes = self._vote_on_language(reading)
         languages = [language_named(code) for code in language_votes.probabilities()]
-        scored = ScoredTurn(
-            turn, reading.lead_in, scores[reading.context_length - len(reading.lead_in) :]
-        )
+        first = len(reading.context) - reading.lead_in
+        scored = ScoredTurn(reading.turn, reading.context[first:], scores[first:])
         passages = tuple(decode(scored, self._heads, languages))
-        return Findings(turn, passages, language_votes, self._phone_region)
+        lexical = self._heads.lexicon.score(" ".join(reading.context))
+        hindsight = type_votes(scores[: len(reading.context)], lexical, self._heads)
+        return Findings(reading.turn, passages, language_votes, self._phone_region, hindsight)
 
     def _vote_on_language(self, reading: _Reading) -> Votes:
         """The recognizer's word on the language counts where there is one."""
-        turn, count = reading.turn, len(reading.words) - reading.context_length
-        text = " ".join([*(each.text[-LANGUAGE_CONTEXT:] for each in reading.context), turn.text])
+        turn, count = reading.turn, len(reading.words) - len(reading.context)
+        text = " ".join([*reading.context, turn.text])
         known = zip(
             self._heads.classes.languages, self._heads.lexicon.score(text).languages, strict=True
         )

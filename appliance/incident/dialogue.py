@@ -88,12 +88,13 @@ def _hear(dialogue: Dialogue, passage: Passage, rules: Rules) -> Dialogue:
 
 
 def advance(dialogue: Dialogue, findings: Findings, rules: Rules) -> Dialogue:
-    languages = dialogue.languages + findings.languages
+    languages, impression = dialogue.languages + findings.languages, dialogue.impression
     dialogue = replace(
         dialogue,
         languages=languages,
         language=next(iter(languages.probabilities()), None),
         phone_region=findings.phone_region or dialogue.phone_region,
+        impression=replace(impression, types=impression.types + findings.hindsight),
     )
     for passage in findings.passages:
         dialogue = _hear(dialogue, passage, rules)

@@ -7,7 +7,12 @@ from appliance.domain.assessment import Evidence
 from appliance.domain.findings import PLACE_TAGS, Passage, Span, Tag
 
 PARTICULARS: frozenset[Tag] = frozenset({*PLACE_TAGS, "name", "phone"})
-_REQUESTS: frozenset[Tag] = frozenset({"?where", "?name", "?phone"})
+_REQUESTS: dict[Tag, tuple[Tag, ...]] = {
+    "?where": PLACE_TAGS,
+    "?name": ("name",),
+    "?phone": ("phone",),
+}
+_AS_STATEMENT: dict[Tag, Tag] = {"?nbr": "br-", "?ncon": "con-"}
 _ANSWERS: frozenset[Tag] = frozenset({"yes", "no", "unsure"})
 # A call-taker who states these is reading them back.
 _AS_QUESTION: dict[Tag, Tag | None] = {
@@ -81,7 +86,9 @@ class _Follower:
         for span in self.passage.spans:
             if span.confidence < LEAST_CONFIDENCE:
                 continue
-            if span.tag.startswith("?"):
+            if self._is_statement(span):
+                self._say(replace(span, tag=_AS_STATEMENT[span.tag]))
+            elif span.tag.startswith("?"):
                 self._ask(span)
             elif span.tag in _ANSWERS:
                 if from_caller or self.passage.role_is_guessed:
@@ -92,6 +99,12 @@ class _Follower:
                 self._hear_call_taker(span)
         if from_caller and len(self.passage.evidence.quote.split()) > 2:
             self._settle_read_back()
+
+    def _is_statement(self, span: Span) -> bool:
+        """Only a question mark or a known call-taker makes "she's not breathing" a question."""
+        may_be_caller = self.passage.role_is_guessed or self.passage.role == "caller"
+        is_asked = self._asks or "?" in span.evidence.quote
+        return span.tag in _AS_STATEMENT and span.negated and may_be_caller and not is_asked
 
     def _set(self, **changes: object) -> None:
         self.state = replace(self.state, **changes)  # type: ignore[arg-type]
@@ -155,15 +168,18 @@ class _Follower:
             asked_for = next((each.tag for each in self.state.questions[::-1]), None)
             self._set(unfinished=Said((span,), self.state.correctable, asked_for))
         self._set(correctable=self.state.correctable - {span.tag})
-        if span.tag in ("name", "person") and self.state.questions:
-            self._set(questions=tuple(q for q in self.state.questions if q.tag != "?name"))
+        if span.tag in ("name", "person", "num", "phone"):  # the request is met
+            self._set(questions=tuple(q for q in self.state.questions if q.tag not in _REQUESTS))
         if span.tag == "fix":
             self._open_correction()
 
     def _hear_call_taker(self, span: Span) -> None:
         # A guess at the speaker weighs less than a tag that only a caller's words get.
         may_be_caller = self.passage.role_is_guessed and not self._asks
-        if span.tag in PARTICULARS:
+        is_answer = any(span.tag in _REQUESTS.get(each.tag, ()) for each in self.state.questions)
+        unfinished = self.state.unfinished
+        is_answer = is_answer or bool(unfinished and _extended(unfinished.spans, span))
+        if span.tag in PARTICULARS and not (may_be_caller and is_answer):
             if self.passage.role_is_guessed and _contradicts(self.state.read_back, span):
                 self._settle_read_back()  # two numbers in one voice: the first was the caller's
             earlier = self.state.read_back

@@ -16,6 +16,7 @@ from appliance.incident.wording import covers, fuller
 EXCLUSIVE: frozenset[Tag] = frozenset({"num", "street", "unit", "road", "marker", "phone"})
 _ON_A_STREET: tuple[Tag, ...] = ("num", "unit")
 _SPELLED: tuple[Tag, ...] = ("name", "street", "cross", "town")
+LIKELY = 0.6
 SURE = 0.75
 CLEARLY_SURER = 0.25
 UNANSWERED_DISCOUNT = 0.7
@@ -66,7 +67,7 @@ def _hear(state: Particulars, span: Span, said: Said, language: Language) -> Fie
         return _take(held, span)
     if agreed := _agreeing(held, span, language):
         return fields.repeated(held, agreed, span.confidence, [span.evidence])
-    if span.tag in said.corrects:
+    if span.tag in said.corrects and span.confidence > LIKELY:
         return _take(held, span)
     if any(covers(old, span.value, language) for old in held.superseded):
         return held
@@ -169,7 +170,7 @@ def hear(state: Particulars, said: Said, language: Language, region: str) -> Par
             street = _judge(state["street"], state.offered_street, None, None, explained=True)
             after = after.having("street", street)
     for span in said.spans:
-        if span.tag == "person" and said.asked_for == "?name" and span.confidence < SURE:
+        if span.tag == "person" and said.asked_for == "?name":
             span = replace(span, tag="name")
         if span.tag == "name":
             after = after.having("name", _hear_name(state, span, said, language))

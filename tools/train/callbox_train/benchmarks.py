@@ -21,12 +21,14 @@ from callbox_train.understanding import Understanding
 
 OFF_THE_SHELF_NER = "dslim/bert-base-NER"
 Found = set[tuple[int, str, str]]  # the text's number, a class, and the words if it is a span
+Finder = Callable[[Call], list[tuple[str, str]]]  # the class and words of each span
 _KINDS = {**dict.fromkeys(public.PERSON, "PER"), **dict.fromkeys(public.PLACE, "LOC")}
 _SITUATION_NAMES = {
     "med": "medical care", "search": "search and rescue", "evac": "evacuation",
     "shelter": "shelter", "food": "food supply", "water": "water supply",
     "utils": "utilities, energy or sanitation", "infra": "damaged infrastructure",
-    "crimeviolence": "crime and violence", "terrorism": "terrorism", "regimechange": "regime change",
+    "crimeviolence": "crime and violence", "terrorism": "terrorism",
+    "regimechange": "regime change",
 }  # fmt: skip
 
 
@@ -92,7 +94,7 @@ def situations(understanding: Understanding, options: argparse.Namespace) -> dic
     return scores
 
 
-def _spans(calls: Sequence[Call], find: Callable[[Call], list[tuple[str, str]]]) -> Found:
+def _spans(calls: Sequence[Call], find: Finder) -> Found:
     return {
         (row, kind, fold(strip_punctuation(words)))
         for row, call in enumerate(calls)
@@ -101,7 +103,7 @@ def _spans(calls: Sequence[Call], find: Callable[[Call], list[tuple[str, str]]])
     }
 
 
-def _word_classifier(train: Sequence[Call]) -> Callable[[Call], list[tuple[str, str]]]:
+def _word_classifier(train: Sequence[Call]) -> Finder:
     """TF-IDF over each word and its neighbours."""
 
     def described(call: Call) -> list[dict[str, str]]:
@@ -137,7 +139,7 @@ def massive(understanding: Understanding, options: argparse.Namespace, code: str
         passages = understanding.read([("caller", call.lines[0].text)])[0].passages
         return [(_KINDS.get(s.tag, ""), s.evidence.quote) for each in passages for s in each.spans]
 
-    finders = {"tagger": ours}
+    finders: dict[str, Finder] = {"tagger": ours}
     if options.base:
         finders["TF-IDF"] = _word_classifier(public.massive(options.data, code, "train"))
     if options.base and code == "en":  # it knows no other language

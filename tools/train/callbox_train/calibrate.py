@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from appliance.domain.findings import Passage, Votes
+from appliance.domain.findings import Findings, Votes
 from appliance.extract.heads import CALIBRATION_FILE, Blend, Calibration, sigmoid
-from callbox_train.corpus import Call, read_calls
+from callbox_train.corpus import FLAGS, Call, read_calls
 from callbox_train.understanding import VIEWS, Understanding
 
-Readings = Sequence[list[Passage]]
+Readings = Sequence[list[Findings]]
 _BLENDS = [
     Blend(encoder=encoder / 10, lexicon=lexicon / 2)
     for encoder, lexicon in product(range(3, 13), range(13))
@@ -23,18 +23,23 @@ def _read(model: Path, calls: Sequence[Call], blend: Blend) -> Readings:
     calibration = Calibration(types=blend, urgencies=blend, flags=blend)
     (model / CALIBRATION_FILE).write_text(calibration.model_dump_json())
     understanding = Understanding(model)
-    return [
-        [passage for each in understanding.read(VIEWS[view](call)) for passage in each.passages]
-        for view in ("speakers", "bare")
-        for call in calls
-    ]
+    views = (VIEWS["speakers"], VIEWS["bare"])
+    return [understanding.read(view(call)) for view in views for call in calls]
+
+
+def _types(findings: Findings) -> Votes:
+    return sum((passage.types for passage in findings.passages), findings.hindsight)
+
+
+def _urgencies(findings: Findings) -> Votes:
+    return sum((passage.urgencies for passage in findings.passages), Votes())
 
 
 def _best_for_votes(
     labels: Sequence[str | None],
     encoder: Readings,
     lexicon: Readings,
-    pick: Callable[[Passage], Votes],
+    pick: Callable[[Findings], Votes],
 ) -> Blend:
     totals = [
         (label, sum(map(pick, first), Votes()), sum(map(pick, second), Votes()))
@@ -56,12 +61,13 @@ def _best_for_votes(
 
 
 def _best_for_flags(calls: Sequence[Call], encoder: Readings, lexicon: Readings) -> Blend:
-    def logits(passages: list[Passage]) -> np.ndarray:
+    def logits(turns: list[Findings]) -> np.ndarray:
+        passages = (passage for turn in turns for passage in turn.passages)
         values = np.array([list(each.flags.values()) for each in passages]).clip(1e-6, 1 - 1e-6)
         return np.asarray(np.log(values / (1 - values)))
 
     pairs = [(logits(one), logits(other)) for one, other in zip(encoder, lexicon, strict=True)]
-    wanted = np.array([[call.flags[flag] for flag in encoder[0][0].flags] for call in calls])
+    wanted = np.array([[call.flags[flag] for flag in FLAGS] for call in calls])
 
     def loss(blend: Blend) -> float:
         peaks = sigmoid(np.array([blend.mix(one, other).max(axis=0) for one, other in pairs]))
@@ -83,10 +89,8 @@ def main() -> None:
     )
     calls *= 2  # once for each view
     calibration = Calibration(
-        types=_best_for_votes([call.type for call in calls], *parts, lambda each: each.types),
-        urgencies=_best_for_votes(
-            [call.urgency for call in calls], *parts, lambda each: each.urgencies
-        ),
+        types=_best_for_votes([call.type for call in calls], *parts, _types),
+        urgencies=_best_for_votes([call.urgency for call in calls], *parts, _urgencies),
         flags=_best_for_flags(calls, *parts),
     )
     for folder in (options.model, options.out):

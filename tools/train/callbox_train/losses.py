@@ -23,6 +23,7 @@ WEIGHTS = {
     "types": 3.0, "urgencies": 0.8, "flags": 1.2,
 }  # fmt: skip
 LONG_CALL_WEIGHT = 1.5
+WITHOUT_CONTEXT = 5  # words
 
 
 def read(network: Network, batch: Batch) -> dict[str, Tensor]:
@@ -47,8 +48,15 @@ def _span_loss(network: Network, batch: Batch, emissions: Tensor) -> Tensor:
     unlabelled = [not each.call.has_spans for each in batch.examples for _ in each.words]
     allowed[torch.tensor(unlabelled)] = True
     lengths = list(batch.window_lengths)
+    # Words cut off from what was said before them would teach guessing; the daemon never asks that.
+    call_starts = {0, *accumulate(len(example.words) for example in batch.examples)}
+    for start, end in pairwise(accumulate(lengths, initial=0)):
+        if start not in call_starts:
+            allowed[start : min(end, start + WITHOUT_CONTEXT)] = True
     constrained = emissions.masked_fill(~allowed, -1e4)
-    padded = pad_sequence([*emissions.split(lengths), *constrained.split(lengths)], True)
+    padded = pad_sequence(
+        [*torch.split(emissions, lengths), *torch.split(constrained, lengths)], True
+    )
     free, gold = network.heads.log_partition(padded, torch.tensor(lengths * 2)).chunk(2)
     return (free - gold).sum()
 
@@ -95,7 +103,7 @@ def losses(network: Network, batch: Batch, classes: Classes) -> dict[str, Tensor
     scores = read(network, batch)
     terms = defaultdict(list, labels=[_span_loss(network, batch, scores["labels"])])
     sizes = [len(example.words) for example in batch.examples]
-    parts = {head: values.split(sizes) for head, values in scores.items()}
+    parts = {head: torch.split(values, sizes) for head, values in scores.items()}
     for index, example in enumerate(batch.examples):
         own = {head: values[index] for head, values in parts.items()}
         for head, loss in _call_losses(example, own, classes):

@@ -59,7 +59,7 @@ def main() -> None:
     if options.record_only:
         return
     command = [
-        Path(sys.executable).with_name("callbox"),
+        str(Path(sys.executable).with_name("callbox")),
         "analyze",
         "--json",
         "--channels",
