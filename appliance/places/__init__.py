@@ -1,0 +1,1 @@
+"""The site's address files, and matching what was said to them."""
