@@ -18,6 +18,7 @@ from appliance.incident.questions import next_questions
 from appliance.incident.rules import Rules
 
 SILENT = "silent_open_line"
+TYPE_IS_A_FACT = 0.6  # above this probability
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +76,9 @@ def _hear(dialogue: Dialogue, passage: Passage, rules: Rules) -> Dialogue:
         urgency = classification.steady_choice(
             impression.urgencies.probabilities(), dialogue.urgency
         )
-    raised = dict(alerts_holding({**facts, f"type:{kind}": []}, rules))
+    if probabilities.get(kind, 0.0) > TYPE_IS_A_FACT:
+        facts = {**facts, f"type:{kind}": impression.evidence_for(kind)}
+    raised = dict(alerts_holding(facts, rules))
     for name, evidence in impression.keywords.items():
         if alert := rules.keywords[name].alert:
             raised.setdefault(alert, [evidence])

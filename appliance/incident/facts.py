@@ -11,7 +11,7 @@ Facts = Mapping[str, Sequence[Evidence]]
 
 
 def facts_of(condition: Condition, impression: Impression, rules: Rules) -> Facts:
-    """The dialogue adds `type:NAME`."""
+    """The dialogue adds `type:NAME` once it is fairly sure."""
     breathing, conscious, normally = (
         condition.breathing, condition.conscious, condition.breathing_normally,
     )  # fmt: skip

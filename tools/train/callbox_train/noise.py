@@ -92,11 +92,13 @@ class Mishearing:
 def mishear(
     words: Sequence[LabelledWord], language: str, mishearing: Mishearing, random: Random
 ) -> list[LabelledWord]:
-    rate = random.choice([0, 0, 0.02, 0.05, 0.1])
+    rate = random.choice([0, 0, 0.03, 0.07, 0.12])
     heard: list[LabelledWord] = []
     for word in words:
         chance = random.random()
-        if word.tags and word.tags[0] not in _SURVIVES_MISHEARING:
+        if word.tags == ("no",) and language == "en" and chance < rate / 2:
+            heard.append(replace(word, text=re.sub(r"\bNo\b", "Now", word.text)))
+        elif word.tags and word.tags[0] not in _SURVIVES_MISHEARING:
             heard.append(word)
         elif chance < rate:
             heard.append(replace(word, text=mishearing.garble(word.text, random)))

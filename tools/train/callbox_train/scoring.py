@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+
+from rapidfuzz import fuzz
 
 from appliance.domain.assessment import Assessment
 from appliance.domain.findings import PLACE_TAGS
@@ -16,6 +18,7 @@ _ALERTS = {
     "child": "child_at_risk",
 }
 _WAYS = (("street", "cross", "num"), ("road", "marker", "cross", "num"), ("landmark",), ("town",))
+Comparison = Callable[[Call, str, str], bool]
 
 
 def _holds(call: Call, found: str, wanted: str) -> bool:
@@ -25,7 +28,16 @@ def _holds(call: Call, found: str, wanted: str) -> bool:
     return covers(found, " ".join(words) or wanted, language)
 
 
-def _location_is_right(call: Call, result: Assessment) -> bool:
+def _resembles(call: Call, found: str, wanted: str) -> bool:
+    """As a recognizer may spell it: "Herrogate" for Harrowgate, but no other digits."""
+    if _holds(call, found, wanted):
+        return True
+    digits_agree = set(re.findall(r"\d+", wanted)) <= set(re.findall(r"\d+", found))
+    letters = (re.sub(r"\W", "", fold(text)) for text in (found, wanted))
+    return digits_agree and fuzz.partial_ratio(*letters) >= 65
+
+
+def _location_is_right(call: Call, result: Assessment, holds: Comparison) -> bool:
     """It holds the parts that say where to go, and no other house number."""
     parts = next(
         group for group in (*_WAYS, PLACE_TAGS) if group[0] in call.expected or group is PLACE_TAGS
@@ -35,7 +47,7 @@ def _location_is_right(call: Call, result: Assessment) -> bool:
     wanted = [call.expected[part] for part in parts if part in call.expected]
     number = result.location.parts.get("num", "").replace(" ", "").lower()
     same_number = number == call.expected.get("num", "").replace(" ", "").lower()
-    return same_number and all(_holds(call, result.location.value or "", each) for each in wanted)
+    return same_number and all(holds(call, result.location.value or "", each) for each in wanted)
 
 
 def _found(name: str, wanted: bool, given: bool, right: bool) -> Iterator[tuple[str, bool]]:
@@ -57,18 +69,14 @@ def checks(call: Call, result: Assessment) -> Iterator[tuple[str, bool]]:
         yield "urgency", result.urgency.value == call.urgency
     yield "language", result.language == call.language
 
-    name, has_name = result.caller_name.value, "name" in expected
-    same_name = bool(
-        name
-        and has_name
-        and _holds(call, name, expected["name"])
-        and _holds(call, expected["name"], name)
-    )
-    yield from _found("name", has_name, bool(name), same_name)
+    name, has_name = result.caller_name.value or "", "name" in expected
     place, has_place = result.location.value, bool(expected.keys() & set(PLACE_TAGS))
-    yield from _found(
-        "location", has_place, bool(place), has_place and _location_is_right(call, result)
-    )
+    for suffix, holds in (("", _holds), (" by sound", _resembles)):
+        wanted = expected.get("name", "")
+        same_name = holds(call, name, wanted) and holds(call, wanted, name)
+        yield from _found(f"name{suffix}", has_name, bool(name), same_name)
+        same_place = _location_is_right(call, result, holds)
+        yield from _found(f"location{suffix}", has_place, bool(place), same_place)
     yield "nothing invented", not (name and not has_name) and not (place and not has_place)
     if place:
         yield "location undisputed", result.location.status != "conflicting"

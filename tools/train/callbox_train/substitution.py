@@ -23,6 +23,7 @@ LOCALES = {
 }
 FOREIGN_LOCALES = ["pl_PL", "it_IT", "fr_FR", "nl_NL", "sv_SE", "tr_TR", "pt_BR", "id_ID", "fi_FI"]
 _SAID_TWICE = {"num", "street", "name", "landmark"}
+_MISHEARD_911 = ["9-1-1", "9.11", "9-11", "1911", "111", "91", "9-1", "901", "411", "9/11"]
 _EDGES = re.compile(r"(\W*)(.*?)((?:['’]s)?\W*)", re.DOTALL)
 
 
@@ -57,7 +58,7 @@ class Names:
         elif language == "cs":
             self.streets += public.czech_streets(data)
         # A recognizer writes a name that it does not know as ordinary words.
-        self.ordinary = [word.capitalize() for word in common_words]
+        self.ordinary = [word for word in common_words if len(word) < 8]
         self.speller = RbnfEngine.for_language(language)
 
 
@@ -85,7 +86,7 @@ class Substitution:
 
     def _chunk(self, chunk: Chunk) -> Chunk:
         if len(chunk.tags) != 1:
-            return chunk
+            return replace(chunk, words=tuple(map(self._emergency_number, chunk.words)))
         before, text, after = _split_edges(chunk.words)
         match chunk.tags[0]:
             case "name" | "person":
@@ -100,7 +101,16 @@ class Substitution:
                 text = self._number(text, is_phone=chunk.tags == ("phone",))
             case "other" | "unit" | "road" | "marker":
                 text = self._shuffle_digits(text)
+        if chunk.tags[0] in _SAID_TWICE and self._random.random() < 0.08:
+            first, *rest = text.split() or [""]
+            run_together = " ".join([first + "".join(rest[:1]).lower(), *rest[1:]])
+            text = self._random.choice([text.lower(), text.capitalize(), run_together])
         return replace(chunk, words=tuple(f"{before}{text}{after}".split()) or chunk.words)
+
+    def _emergency_number(self, word: str) -> str:
+        if "911" not in word or self._random.random() < 0.7:
+            return word
+        return word.replace("911", self._random.choice(_MISHEARD_911))
 
     def _once(self, text: str, make: Callable[[], str], chance: float) -> str:
         if text not in self._chosen:
@@ -109,8 +119,11 @@ class Substitution:
 
     def _draw(self, names: Sequence[str]) -> str:
         pick, chance = self._random.choice, self._random.random()
-        if chance < 0.2:
-            return pick(self._names.ordinary if chance < 0.08 else self._names.foreign)
+        if chance < 0.14:
+            words = [pick(self._names.ordinary) for _ in range(pick([1, 1, 2, 2, 3]))]
+            return pick([str.title, str.capitalize, str.lower])(pick("  -").join(words))
+        if chance < 0.24:
+            return pick(self._names.foreign)
         if chance < 0.45:  # a name that no list has, split into as many pieces as rare ones are
             head, tail = pick(names), pick(self._names.last)
             return (
@@ -173,7 +186,7 @@ class Substitution:
             groups = [digits[:-2], digits[-2:]] if len(digits) > 2 else [digits]
         forms = [
             digits,
-            digits,
+            digits if is_phone else f"{int(digits or 0):,}",
             "-".join(digits),
             self._random.choice([" ", ", "]).join(digits),
             self._random.choice([" ", "-"]).join(groups),
