@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
-from support import Mosquitto
+from support import Daemon, Mosquitto
 
 from appliance.cli.models import build
 from appliance.config import Settings
@@ -51,3 +51,17 @@ def mosquitto(tmp_path):
     broker = Mosquitto(tmp_path / "mosquitto")
     yield broker
     broker.stop()
+
+
+@pytest.fixture
+def serve(environment, tmp_path):
+    """Starts `callbox serve` as systemd would, and returns once it says that it is ready."""
+    daemons = []
+
+    def start():
+        daemons.append(Daemon(environment, tmp_path / f"daemon-{len(daemons)}.log"))
+        return daemons[-1]
+
+    yield start
+    for daemon in daemons:
+        daemon.kill()

@@ -10,12 +10,15 @@ import sys
 import time
 from pathlib import Path
 
+import av
 import numpy as np
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from appliance.cli.demo import SAMPLE_CALL
+from appliance.domain.audio import to_pcm16
 from appliance.ingest.recording import read_blocks
+from appliance.ingest.wire import audiosocket as wire
 from appliance.runtime.recipes import shipped
 
 CALLBOX = str(Path(sys.executable).with_name("callbox"))
@@ -45,6 +48,17 @@ def audio_of(path, rate=RATE):
     return np.concatenate(list(read_blocks(path, rate)), axis=1)
 
 
+def write_audio(path, channels, rate=RATE, codec="pcm_s16le", container=None):
+    layout = "mono" if len(channels) == 1 else "stereo"
+    with av.open(path, "w", format=container) as file:
+        stream = file.add_stream(codec, rate=rate, layout=layout)
+        samples = np.ascontiguousarray(channels, np.float32)
+        frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout=layout)
+        frame.sample_rate = rate
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
 def sample_call(rate=RATE):
     return audio_of(SAMPLE_CALL, rate)
 
@@ -57,10 +71,9 @@ def silence(seconds, rate=RATE):
     return np.zeros(round(seconds * rate), np.float32)
 
 
-def espeak(text, folder, voice="en-us", speed=150):
-    path = folder / "espeak.wav"
-    subprocess.run(["espeak-ng", "-v", voice, "-s", str(speed), "-w", path, text], check=True)
-    return audio_of(path)[0]
+def spanish(prompt):
+    """A real voice, from Debian's asterisk-core-sounds-es-wav."""
+    return audio_of(Path(f"/usr/share/asterisk/sounds/es_MX_f_Allison/{prompt}.wav"))[0]
 
 
 class Mosquitto:
@@ -111,3 +124,38 @@ class Inbox(list):
 
     def states(self):
         return [status["state"] for status in self.of("status")]
+
+
+class Daemon:
+    def __init__(self, environment, log):
+        self.caller, self.operator = free_port(), free_port()
+        self.log = log
+        self.manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self.manager.bind(f"\0callbox-test-{self.caller}")
+        self.manager.settimeout(60)
+        environment.setenv("NOTIFY_SOCKET", f"@callbox-test-{self.caller}")
+        environment.setenv("CALLBOX_AUDIOSOCKET__LISTEN", f"127.0.0.1:{self.caller}")
+        environment.setenv("CALLBOX_AUDIOSOCKET__OPERATOR_LISTEN", f"127.0.0.1:{self.operator}")
+        with log.open("wb") as file:
+            self.process = subprocess.Popen([CALLBOX, "serve"], stderr=file)
+        assert self.manager.recv(99) == b"READY=1"
+
+    def dial(self, identity, port=None):
+        line = socket.create_connection(("127.0.0.1", port or self.caller), timeout=60)
+        line.sendall(bytes(wire.Frame(wire.IDENTITY, identity.bytes)))
+        return line
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.manager.close()
+
+
+def as_frames(samples):
+    """8 kHz audio as AudioSocket frames of 20 ms."""
+    pieces = (samples[at : at + 160] for at in range(0, len(samples), 160))
+    return b"".join(bytes(wire.Frame(wire.AUDIO_8K, to_pcm16(piece))) for piece in pieces)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from appliance.domain.audio import SPEECH_RATE, Chunk, Samples
 from appliance.domain.errors import CallboxError
@@ -40,7 +41,7 @@ def read_blocks(path: Path, rate: int = SPEECH_RATE, seconds: float = 2.0) -> It
             if not file.streams.audio:
                 raise CallboxError(f"{path}: it has no audio track. Give a recording of a call.")
             resampler = av.AudioResampler("flt", rate=rate, frame_size=round(rate * seconds))
-            for frame in _and_flush(file.decode(audio=0)):
+            for frame in _frames(file):
                 for block in resampler.resample(frame):
                     samples = np.nan_to_num(block.to_ndarray()).astype(np.float32, copy=False)
                     yield samples.reshape(block.samples, -1).T
@@ -83,6 +84,15 @@ def _default_layout(path: Path) -> str:
     return "operator,caller" if difference > _SAME_CHANNEL * energy else "mixed"
 
 
-def _and_flush(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:
-    yield from frames
+def _frames(file: InputContainer) -> Iterator[av.AudioFrame | None]:
+    """Ends with None, which flushes a resampler."""
+    cut_off = False
+    for packet in file.demux(file.streams.audio[0]):
+        if cut_off and packet.size:
+            raise ValueError("damaged before its end")
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            # A recorder that stopped in mid-frame leaves a bad last packet, and all before it.
+            cut_off = True
     yield None

@@ -101,7 +101,11 @@ class Call:
 
     async def finish(self) -> Incident:
         try:
-            await asyncio.gather(*(channel.finish() for channel in self.channels.values()))
+            endings = (channel.finish() for channel in self.channels.values())
+            for error in filter(None, await asyncio.gather(*endings, return_exceptions=True)):
+                log_failure("Ending a channel", error)
+                self._enrichment.skipped.add("speech")
+            self._expected.clear()
             await self._revise()
             deadline = self._stages.settings.llm.deadline_seconds if self._stages.live else None
             with contextlib.suppress(TimeoutError):

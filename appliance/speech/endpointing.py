@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-_SPEECH_BEGINS = 0.35  # low, so that a whisper or a clipped "no" counts; the guards sort it out
-_SPEECH_GOES_ON = 0.2
+_SPEECH_BEGINS = 0.15  # low, so that a whisper or a clipped "no" counts; the guards sort it out
+_SPEECH_GOES_ON = 0.25  # as a share of the utterance's highest probability
 _LEAD = 8  # frames kept before the first speech
 TRAIL = 7  # and after the last
 _PAUSE = 16  # the silence that ends an utterance
@@ -54,7 +54,8 @@ class Endpointer:
         if self._start is None:
             return None
         self._probabilities.append(probability)
-        self._silent = 0 if probability >= _SPEECH_GOES_ON else self._silent + 1
+        spoken = probability >= _SPEECH_GOES_ON * max(self._probabilities)
+        self._silent = 0 if spoken else self._silent + 1
         length = self._now - self._start
         overrun = max(0, length - _PATIENCE) / (LONGEST - _SEARCH - _PATIENCE)
         if self._silent >= max(_SHORTEST_PAUSE, _PAUSE * (1 - overrun)):

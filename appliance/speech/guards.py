@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from statistics import median
 
 from appliance.domain.turns import Word
 from appliance.speech.recognizer import Hearing
 from appliance.speech.segmenter import Utterance
 
+_SURE_BY_ITSELF = 0.25
 _LEAST_ODDS = 0.7
 # What Whisper learned from subtitles to write over any noise. Little is lost by doubting it.
 _SAID_OF_NOISE = {"you", "thank you", "thank you very much", "thanks", "bye", "bye bye"}
@@ -35,9 +38,10 @@ def is_speech(hearing: Hearing, utterance: Utterance) -> bool:
     if not text or _SUBTITLE_CREDITS.search(text):
         return False
     belief = confidence(hearing.words) * (1 - hearing.no_speech) ** 2
-    if text in _SAID_OF_NOISE and belief < _SURE_OF_STOCK_PHRASE:
-        return False
-    return belief / (1.02 - utterance.certainty) >= _LEAST_ODDS
+    if text in _SAID_OF_NOISE:
+        return belief >= _SURE_OF_STOCK_PHRASE
+    # The voice detector barely hears a whisper, which the recognizer makes out well.
+    return belief >= _SURE_BY_ITSELF or belief / (1.02 - utterance.certainty) >= _LEAST_ODDS
 
 
 def find_loop(words: Sequence[Word], seconds: float) -> tuple[int, int] | None:
@@ -54,7 +58,9 @@ def find_loop(words: Sequence[Word], seconds: float) -> tuple[int, int] | None:
                 end += size
             if end == first + size:
                 continue
-            pace = (words[end - 1].end - words[first].start) / (end - first)
+            # Times begin again in each of a passage's utterances.
+            spans = [later.start - word.start for word, later in pairwise(words[first:end])]
+            pace = median(span if span >= 0 else math.inf for span in spans)
             if hurried or (end - first > 2 and pace < _SHORTEST_WORD_SECONDS):
                 return first, size
     # A loop inside one word, as in "5555555555555".

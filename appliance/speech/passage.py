@@ -8,7 +8,7 @@ possible readings, alone and in its passage, and the better is kept.
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -19,8 +19,9 @@ from appliance.speech.recognizer import Hearing
 from appliance.speech.segmenter import Utterance
 
 PASSAGE_SECONDS = 28
-_SURE_SPEECH = 0.95
+_SURE_SPEECH = 0.9
 _SURE_WORDS = 0.7
+_LEAST_LENGTH = 0.7  # a passage's reading that is shorter than this has skipped words
 _LONGEST_SKIP_SECONDS = 1.2
 
 
@@ -43,27 +44,57 @@ def split(hearing: Hearing, utterances: Sequence[Utterance]) -> list[Hearing]:
     return [replace(hearing, words=tuple(words), memory=None) for words in dealt]
 
 
-def stands_alone(together: Hearing, utterance: Utterance) -> bool:
-    """Whether the passage's reading needs no second one. A number always does."""
+def belongs(utterance: Utterance) -> bool:
+    """What may be only noise would take words from its neighbours."""
+    return utterance.certainty >= _SURE_SPEECH
+
+
+def runs(together: Sequence[Hearing]) -> list[slice]:
+    """Groups utterances that one sentence flows across, where a word may have been misdealt.
+
+    A run takes one reading or the other as a whole, so that no word is doubled or dropped.
+    """
+    breaks, flowing = [], False
+    for index, hearing in enumerate(together):
+        if not flowing:
+            breaks.append(index)
+        if hearing.words:
+            flowing = hearing.text[-1] not in ".?!"
+    return [slice(*pair) for pair in pairwise([*breaks, len(together)])]
+
+
+def needs_no_check(together: Hearing, utterance: Utterance) -> bool:
+    """Whether the passage's reading can do without a second one. A number never can."""
     times = [0, *(t for word in together.words for t in (word.start, word.end)), utterance.seconds]
     return (
-        utterance.certainty >= _SURE_SPEECH
-        and confidence(together.words) * (1 - together.no_speech) >= _SURE_WORDS
+        confidence(together.words) * (1 - together.no_speech) >= _SURE_WORDS
         and np.diff(times).max() < _LONGEST_SKIP_SECONDS
         and not digits(together.words)
         and not find_loop(together.words, utterance.seconds)
     )
 
 
-def better(alone: Hearing, together: Hearing, utterance: Utterance) -> Hearing:
+def better(
+    alone: Sequence[Hearing], together: Sequence[Hearing], utterances: Sequence[Utterance]
+) -> Sequence[Hearing]:
+    """Chooses between the two readings of a run."""
+    first, second = ([w for each in reading for w in each.words] for reading in (alone, together))
     if (
-        not alone.words
-        or alone.language != together.language
-        or len(together.text) < 0.7 * len(alone.text)
-        or find_loop(together.words, utterance.seconds)
+        not first
+        or any(each.words and each.language != together[0].language for each in alone)
+        or _letters(second) < _LEAST_LENGTH * _letters(first)
+        or find_loop(second, sum(utterance.seconds for utterance in utterances))
     ):
         return alone
     # Context raises Whisper's confidence by itself, so it must earn a changed number.
-    margin = 1.15 if digits(alone.words) != digits(together.words) else 0.8
-    wins = confidence(together.words) >= margin * confidence(alone.words)
-    return replace(alone, words=together.words) if wins else alone
+    margin = 1.15 if digits(first) != digits(second) else 0.8
+    if confidence(second) < margin * confidence(first):
+        return alone
+    return [
+        replace(old, words=new.words, language=new.language)
+        for old, new in zip(alone, together, strict=True)
+    ]
+
+
+def _letters(words: Sequence[Word]) -> int:
+    return sum(character.isalnum() for word in words for character in word.text)

@@ -59,7 +59,8 @@ class Segmenter:
 
     def _drain(self) -> Samples:
         nothing = np.zeros(0, np.float32)
-        return self._resampler.resample_chunk(nothing, last=True) if self._resampler else nothing
+        resampler, self._resampler, self._rate = self._resampler, None, SPEECH_RATE
+        return resampler.resample_chunk(nothing, last=True) if resampler else nothing
 
     def _take(self, samples: Samples) -> list[Utterance]:
         self._audio = np.concatenate([self._audio, samples])

@@ -18,6 +18,7 @@ from appliance.speech.preview import Preview
 from appliance.speech.recognizer import Hearing
 from appliance.speech.segmenter import Segmenter, Utterance
 
+_NOTHING = Hearing((), "")
 _BLOCK_SECONDS = 0.095
 _MOST_TASKS = 24  # with this many utterances or passages waiting, the source must wait too
 
@@ -36,7 +37,7 @@ class Transcript(Protocol):
     def add_gap(self, speaker: Speaker, start: float, end: float) -> None: ...
 
 
-@dataclass
+@dataclass(eq=False)
 class _Spoken:
     id: int
     utterance: Utterance
@@ -173,43 +174,50 @@ class Transcriber:
                 self._settle(each)
 
     async def _read_passage(self, spoken: list[_Spoken]) -> None:
-        together = await self._hear_together(spoken, self._belief.odds)
-        if together and any(each.words for each in together):
+        sure = [each for each in spoken if passage.belongs(each.utterance)]
+        together = await self._hear_together(sure, self._belief.odds)
+        if any(each.words for each in together):
             self._belief.learn(together[0].language_scores, passage.PASSAGE_SECONDS)
 
-        async def read(each: _Spoken, reading: Hearing | None) -> None:
-            if reading and passage.stands_alone(reading, each.utterance):
-                each.hearing = reading
+        async def read(run: list[_Spoken], readings: list[Hearing]) -> None:
+            if readings and all(map(passage.needs_no_check, readings, _utterances(run))):
+                _assign(run, readings)
             else:
-                await self._hear_alone(each)
-                if reading and each.hearing:
-                    each.hearing = passage.better(each.hearing, reading, each.utterance)
-            self._settle(each)
+                await asyncio.gather(*map(self._hear_alone, run))
+                _choose(run, readings)
+            for each in run:
+                self._settle(each)
 
-        await asyncio.gather(*map(read, spoken, together or [None] * len(spoken)))
+        rest = [each for each in spoken if not (together and each in sure)]
+        runs = passage.runs(together)
+        await asyncio.gather(read(rest, []), *(read(sure[run], together[run]) for run in runs))
 
     async def _reread_passage(self, spoken: list[_Spoken], first: list[asyncio.Task[None]]) -> None:
         if first:
             await asyncio.wait(first)
         language = self._belief.best
-        alone = [(s, h) for s in spoken if (h := s.hearing) and h.words and h.language == language]
-        together = await self._hear_together([each for each, _ in alone], {language: 0.0})
-        for (each, hearing), reading in zip(alone, together, strict=False):
-            each.hearing = passage.better(hearing, reading, each.utterance)
-            if each.hearing.text != hearing.text:
+        same = [
+            s for s in spoken if s.hearing and s.hearing.words and s.hearing.language == language
+        ]
+        before = [each.hearing for each in same]
+        together = await self._hear_together(same, {language: 0.0})
+        for run in passage.runs(together):
+            _choose(same[run], together[run])
+        for each, old in zip(same, before, strict=True):
+            if old and each.hearing and each.hearing.text != old.text:
                 self._settle(each)
 
     async def _hear_together(self, spoken: list[_Spoken], odds: dict[str, float]) -> list[Hearing]:
         """Empty when there is nothing to gain, or it failed."""
         try:
             if len(spoken) > 1:
-                return await self._listener.recognize_together([s.utterance for s in spoken], odds)
+                return await self._listener.recognize_together(_utterances(spoken), odds)
         except Exception as error:
             log_failure("Recognition of a passage", error)
         return []
 
     def _settle(self, spoken: _Spoken) -> None:
-        self._put(spoken.id, spoken.utterance, spoken.hearing or Hearing((), ""), final=True)
+        self._put(spoken.id, spoken.utterance, spoken.hearing or _NOTHING, final=True)
 
     def _put(self, turn_id: int, utterance: Utterance, hearing: Hearing, *, final: bool) -> None:
         start, end = round(utterance.start, 2), round(utterance.start + utterance.seconds, 2)
@@ -224,3 +232,18 @@ def _start(tasks: set[asyncio.Task[None]], work: Coroutine[None, None, None]) ->
     task = asyncio.create_task(work)
     tasks.add(task)
     task.add_done_callback(tasks.discard)
+
+
+def _utterances(spoken: Sequence[_Spoken]) -> list[Utterance]:
+    return [each.utterance for each in spoken]
+
+
+def _assign(run: Sequence[_Spoken], readings: Sequence[Hearing]) -> None:
+    for each, reading in zip(run, readings, strict=True):
+        each.hearing = reading
+
+
+def _choose(run: Sequence[_Spoken], together: Sequence[Hearing]) -> None:
+    if together:
+        alone = [each.hearing or _NOTHING for each in run]
+        _assign(run, passage.better(alone, together, _utterances(run)))

@@ -11,6 +11,10 @@ from appliance.runtime.compute import onnx_session
 FRAME = 512
 FRAME_SECONDS = FRAME / SPEECH_RATE
 _OVERLAP = 64
+# Silero misses a faint voice, so a quiet line is turned up for it.
+_WANTED_PEAK = 0.1
+_MOST_GAIN = 16
+_FADE = 0.9  # for each frame: a shout is forgotten within a second
 
 
 class Vad:
@@ -25,6 +29,7 @@ class VadStream:
     def __init__(self, vad: Vad) -> None:
         self._session = vad.session
         self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
+        self._loudness = 0.0
         self._unread = np.zeros(_OVERLAP, np.float32)
 
     def push(self, samples: Samples) -> list[float]:
@@ -34,7 +39,12 @@ class VadStream:
             return []
         frames = sliding_window_view(self._unread, _OVERLAP + FRAME)[::FRAME]
         self._unread = self._unread[len(frames) * FRAME :]
+        gains = np.float32([self._gain(peak) for peak in np.abs(frames).max(axis=1).tolist()])
         probabilities, self._hidden, self._cell = self._session.run(
-            None, {"input": np.ascontiguousarray(frames), "h": self._hidden, "c": self._cell}
+            None, {"input": frames * gains[:, None], "h": self._hidden, "c": self._cell}
         )
         return list(probabilities.tolist())
+
+    def _gain(self, peak: float) -> float:
+        self._loudness = max(peak, self._loudness * _FADE, _WANTED_PEAK / _MOST_GAIN)
+        return max(1.0, _WANTED_PEAK / self._loudness)

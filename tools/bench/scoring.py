@@ -7,7 +7,6 @@ from rapidfuzz.distance import Levenshtein
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
 _ENGLISH = EnglishTextNormalizer({"ok": "okay", "alright": "all right"})
-_NUMBER = r"\b(?:oh|zero|one|two|three|four|five|six|seven|eight|nine|\w+t(?:y|een))\b"
 _FILLERS = re.compile(r"\[[^\]]*\]|<[^>]*>|\b(?:u+h+m*|u+m+|a+h+|e+r+m*|h+m+|m+h*m+)\b")
 
 
@@ -15,8 +14,9 @@ def words(text: str, language: str = "en") -> list[str]:
     text = _FILLERS.sub(" ", text.lower())
     if language == "en":
         text = re.sub(r"\b([ap])[. ] ?m\b", r"\1m", text).replace(":00", "")
-        text = re.sub(rf"\boh(?= {_NUMBER})|({_NUMBER} )oh\b", r"\1zero", text)
-        text = re.sub(r"\bones?\b", "1", _ENGLISH(text))
+        # The normalizer would drop a leading zero.
+        text = re.sub(r"\b0+(?=\d)", lambda zeros: " 0 x " * len(zeros[0]), text)
+        text = re.sub(r"\bones?\b", "1", _ENGLISH(text)).replace("0 x", "0")
     # Each digit is a word, so that grouping does not matter.
     return re.findall(r"\d|[^\W\d]+", text)
 

@@ -15,13 +15,13 @@ from piper import PiperVoice
 
 RATE = 8000
 VOICES_REVISION = "787e2bde51f316fdd6727dbe37b765f37c766413"
-OPERATOR, CALLER = "john", "kristin"
+OPERATOR, CALLER = "ljspeech", "kristin"
 PAUSE_SECONDS = 0.7
 
 CALL = [
     (OPERATOR, "Nine one one, what is the address of your emergency?"),
-    (CALLER, "It's two fifteen Maple Street, in Springfield. Please hurry."),
-    (OPERATOR, "Two fifteen Maple Street, is that right?"),
+    (CALLER, "It's four twenty seven Maple Street, in Springfield. Please hurry."),
+    (OPERATOR, "Four twenty seven Maple Street, is that right?"),
     (CALLER, "Yes. My husband just collapsed in the kitchen, and he won't wake up."),
     (OPERATOR, "Is he breathing?"),
     (CALLER, "No, he's not breathing."),

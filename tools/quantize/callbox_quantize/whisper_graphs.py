@@ -50,7 +50,7 @@ class _Encoder(_Whisper):
             mixed = self._attend(x, layer, n, self.node("Gather", padding_weights, n))
             x = self.node("Add", x, self._linear(mixed, f"{layer}.self_attn.out_proj"))
             (wide,) = self._normed(x, f"{layer}.final_layer_norm", [f"{layer}.fc1"])
-            x = self.node("Add", x, self._linear(self.node("Gelu", wide), f"{layer}.fc2"))
+            x = self.node("Add", x, self._narrow(self.node("Gelu", wide), f"{layer}.fc2"))
         names = [f"{name}.encoder_attn.{k}_proj" for name in self.layers("decoder") for k in "kv"]
         outputs = [
             self.heads(projected, (1, 0, 2) if index % 2 else (1, 2, 0))
@@ -108,6 +108,15 @@ class _Encoder(_Whisper):
         smoothing = self._smoothing([name])
         weight, bias = self.affine(name)
         return self.linear_per_tensor(self.node("Mul", x, 1 / smoothing), weight * smoothing, bias)
+
+    def _narrow(self, x: str, name: str) -> str:
+        """A few positions are vastly larger than the rest here, so each is scaled by itself."""
+        smoothing = self._smoothing([name])
+        weight, bias = self.affine(name)
+        x = self.node("Mul", x, 1 / smoothing)
+        peaks = self.node("Add", self.node("ReduceMax", self.node("Abs", x), [1]), np.float32(1e-6))
+        scaled = self.linear_per_tensor(self.node("Div", x, peaks), weight * smoothing, 0 * bias)
+        return self.node("Add", self.node("Mul", scaled, peaks), bias)
 
 
 class _Decoder(_Whisper):
