@@ -1,18 +1,20 @@
 """The site's addresses, and what they say of a location that a caller gave."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from appliance.domain.assessment import Location
 from appliance.domain.places import AddressFile, Place, Point, Position
+from appliance.domain.turns import Turn
 from appliance.places.building import REPORTS, open_index
 from appliance.places.context import Context
-from appliance.places.lexicon import Lexicon, lexicon_for
-from appliance.places.likeness import Grade
+from appliance.places.lexicon import lexicon_for
 from appliance.places.offers import Offer, Offers
-from appliance.places.readings import Reading, readings_of
+from appliance.places.overheard import is_number_doubtful, overheard
+from appliance.places.readings import readings_of
 from appliance.places.report import FileReport
-from appliance.places.verdict import MOST_CANDIDATES, Verdict, decide
+from appliance.places.verdict import decide, with_landmark
 
 
 def _position(offer: Offer) -> Position:
@@ -53,15 +55,32 @@ class Gazetteer:
         language: str | None,
         mentioned: Sequence[str] = (),
         near: Point | None = None,
+        turns: Sequence[Turn] = (),
     ) -> Place:
-        place = Place.unchecked(location)
-        if not location.value:
-            return place
-        parts = location.parts or _typed_parts(location.value)
+        """`mentioned` are the call's other places and `near` the network's fix.
+
+        Pass the call's `turns`, also while the location is unknown: they tell how sure the
+        recognizer was of the number, and yield candidates from words that the tagger missed.
+        """
+        parts = location.parts or _typed_parts(location.value or "")
         spoken = lexicon_for(language)
         context = Context(self._index, spoken, parts.get("town", ""), mentioned, near)
         is_speech = any(each.start is not None for each in location.evidence)
-        verdict = self._verdict(parts, context, spoken, is_speech and location.status == "heard")
+        source = Offers(
+            self._index, context, parts, spoken, is_speech and location.status == "heard"
+        )
+        offers = source.of(readings_of(parts, spoken)) if location.value else []
+        verdict = decide(offers)
+        if verdict.match not in ("exact", "near"):
+            verdict = decide(offers + source.of(overheard(location, turns, mentioned, spoken)))
+            if "landmark" in parts and ("street" in parts or "road" in parts):
+                beside = source.of(readings_of({"landmark": parts["landmark"]}, spoken))
+                verdict = with_landmark(verdict, beside, has_number="num" in parts)
+        elif is_number_doubtful(location, turns):
+            verdict = replace(verdict, match="near")
+        place = Place.unchecked(location)
+        if not location.value and not verdict.candidates:
+            return place
         update: dict[str, object] = {
             "match": verdict.match,
             "candidates": [offer.label for offer in verdict.candidates],
@@ -70,33 +89,9 @@ class Gazetteer:
         if chosen := verdict.chosen:
             streets = list(chosen.streets) or [chosen.entry.name] * (chosen.entry.kind == "street")
             update |= {"address": chosen.label, "streets": streets, **dict(_position(chosen))}
-            if verdict.match in ("exact", "near"):
+            if location.value and verdict.match in ("exact", "near"):
                 update["value"] = self._respelled(location.value, parts, chosen, context)
         return place.model_copy(update=update)
-
-    def _verdict(
-        self, parts: Mapping[str, str], context: Context, spoken: Lexicon, is_unchecked: bool
-    ) -> Verdict:
-        source = Offers(self._index, context, parts, spoken)
-
-        def judge(readings: Sequence[Reading]) -> Verdict:
-            return decide([o for each in readings for o in source.of(each, is_unchecked)])
-
-        verdict = judge(readings_of(parts, spoken))
-        has_street = "street" in parts or "road" in parts
-        if verdict.match in ("exact", "near") or not has_street or "landmark" not in parts:
-            return verdict
-        # "The library on Broadway": the landmark is the finer of the two.
-        beside = judge(readings_of({"landmark": parts["landmark"]}, spoken))
-        streets = {offer.entry.id for offer in verdict.candidates if offer.name.grade == Grade.SAME}
-        on_street = [offer for offer in beside.candidates if offer.entry.street in streets]
-        if on_street and "num" not in parts and (narrowed := decide(on_street)).chosen:
-            return narrowed
-        extra = [offer for offer in [beside.chosen] if offer and offer not in verdict.candidates]
-        kept = verdict.candidates[: MOST_CANDIDATES - len(extra)]
-        kept += [verdict.chosen] if verdict.chosen and verdict.chosen not in kept else []
-        is_first = verdict.match == "none"
-        return Verdict(verdict.match, verdict.chosen, extra + kept if is_first else kept + extra)
 
     def _respelled(
         self, heard: str, parts: Mapping[str, str], chosen: Offer, context: Context

@@ -17,6 +17,7 @@ from appliance.places.names import parse_name
 from appliance.places.writer import NameKind
 
 SHORTLIST = 40  # names that are compared in full
+FEW_STREETS = 100
 MOST_ROWS = 400
 _IN = "IN (SELECT value FROM json_each(?))"
 
@@ -102,11 +103,23 @@ class Index:
         same = self._filed_under(f"={key}" for key in heard.keys())  # noqa: SIM118
         return {*found.tolist(), *same[:MOST_ROWS].tolist()}
 
-    def search(self, heard: Heard, lexicon: Lexicon, limit: float) -> list[tuple[Entry, Fit]]:
+    def having(self, base: int) -> set[int]:
+        """The spellings of the streets with this number, if they are few enough to try them all."""
+        rows = self._rows(
+            """SELECT spelling FROM meanings WHERE place IN
+            (SELECT DISTINCT place FROM addresses WHERE base = ? LIMIT ?)""",
+            base,
+            FEW_STREETS,
+        )
+        return {row[0] for row in rows} if len(rows) < FEW_STREETS else set()
+
+    def search(
+        self, heard: Heard, lexicon: Lexicon, limit: float, also: set[int]
+    ) -> list[tuple[Entry, Fit]]:
         rows = self._rows(
             f"""SELECT id, text, sound, whole_sound, is_street FROM spellings
             WHERE id {_IN} AND language = ?""",
-            _listed(self._shortlist(heard)),
+            _listed(self._shortlist(heard) | also),
             lexicon.code,
         )
         fits = {
@@ -168,5 +181,5 @@ class Index:
         return self._rows(
             """SELECT text, spellings.language FROM spellings
             JOIN meanings ON spelling = spellings.id JOIN places ON places.id = place
-            GROUP BY spellings.id ORDER BY sum(size) DESC, text"""
+            GROUP BY spellings.id ORDER BY sum(size * (kind = 'street')) DESC, text"""
         )

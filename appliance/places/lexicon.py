@@ -121,6 +121,7 @@ class Lexicon(Strict):
         ]
 
     def pronounce(self, word: str) -> str:
+        word = language_named(self.code).spelling.letters.get(word, [word])[0]  # J Street
         for letters, sounds in self.sound.rules:
             word = letters.sub(sounds, word)
         return _REPEATED.sub(r"\1", word)

@@ -65,8 +65,12 @@ def grams_of(core: str, sound: str) -> set[str]:
     return {text[at : at + 3] for text in (letters, sounds) for at in range(len(text) - 2)}
 
 
+def features_of(sound: str) -> str:
+    return sound.translate(_FEATURES)
+
+
 def _distance(letters: str, sounds: set[str], other_letters: str, other_sound: str) -> float:
-    other = other_sound.translate(_FEATURES)
+    other = features_of(other_sound)
     by_sound = min(Indel.normalized_distance(sound, other) for sound in sounds)
     by_letters = Indel.normalized_distance(letters, other_letters)
     return LETTERS_SHARE * by_letters + (1 - LETTERS_SHARE) * by_sound
@@ -78,7 +82,7 @@ class _Form:
     lexicons: tuple[Lexicon, ...]
 
     def _sounds(self, words: tuple[str, ...]) -> set[str]:
-        return {sound_of(words, lexicon).translate(_FEATURES) for lexicon in self.lexicons}
+        return {features_of(sound_of(words, lexicon)) for lexicon in self.lexicons}
 
     @cached_property
     def sounds(self) -> set[str]:

@@ -117,6 +117,6 @@ def sound_of(words: tuple[str, ...], lexicon: Lexicon) -> str:
 def tidy(text: str) -> str:
     """Names that a file shouts or whispers get capitals; any others stay as they are."""
     text = " ".join(text.split())
-    if not (text.isupper() and len(text) > 4) and not text.islower():
+    if not (text.isupper() and len(text) > 4) and not (text.islower() and text[0].isalpha()):
         return text
     return re.sub(r"(?<![\w'])\w[\w']*", lambda word: word[0].capitalize(), text)

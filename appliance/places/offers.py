@@ -9,7 +9,7 @@ from appliance.domain.places import Kind, Point
 from appliance.places.context import Context
 from appliance.places.index import MOST_ROWS, Entry, House, Index
 from appliance.places.lexicon import Lexicon, lexicon_for
-from appliance.places.likeness import Fit, Grade
+from appliance.places.likeness import TYPE_UNSAID, Fit, Grade
 from appliance.places.numbers import base_of, number_key, slips, sound_alike
 from appliance.places.readings import RETAGGED, Reading
 
@@ -21,7 +21,9 @@ _SLIP = 3.5
 _NEXT_DOOR = 6.0
 _CROSSES = 2.5  # what it counts against a street that the cross street does not meet
 _HAS_LANDMARK = 2.5
+_PER_DIGIT = 0.5
 _PER_SIZE = 0.15  # more calls come from a long street
+_OVERHEARD = 6.0  # untagged words fit something by chance, so they must fit well
 _STREETS_RENUMBERED = 3
 
 Found = list[tuple[Entry, Fit]]
@@ -53,8 +55,14 @@ class Offer:
         return self.said_cost + self.circumstance
 
     @property
+    def support(self) -> float:
+        """Few streets have a long number, so having it bears the name out."""
+        is_listed = self.is_whole and not self.is_other
+        return _PER_DIGIT * min(4, sum(map(str.isdecimal, self.reading.number))) * is_listed
+
+    @property
     def rank(self) -> float:
-        return self.cost - _PER_SIZE * math.log1p(self.entry.size)
+        return self.cost - self.support - _PER_SIZE * math.log1p(self.entry.size)
 
     @property
     def label(self) -> str:
@@ -69,28 +77,50 @@ def _written(number: str, street: Entry) -> str:
 
 class Offers:
     def __init__(
-        self, index: Index, context: Context, parts: Mapping[str, str], spoken: Lexicon
+        self,
+        index: Index,
+        context: Context,
+        parts: Mapping[str, str],
+        spoken: Lexicon,
+        may_be_misheard: bool,
     ) -> None:
         self._index = index
         self._context = context
         self._parts = parts
         self._spoken = spoken
+        self._may_be_misheard = may_be_misheard
 
-    def of(self, reading: Reading, may_be_misheard: bool) -> list[Offer]:
-        found = [(entry, fit + reading.fit) for entry, fit in self._context.find(reading.name)]
+    def of(self, readings: Sequence[Reading]) -> list[Offer]:
+        return [offer for reading in readings for offer in self._of(reading)]
+
+    def _of(self, reading: Reading) -> list[Offer]:
+        base = base_of(number_key(reading.number, self._spoken))
+        found = [
+            (entry, fit + reading.fit) for entry, fit in self._context.find(reading.name, base)
+        ]
         if reading.is_joined:  # two parts are read as one name only on good grounds
             found = [(entry, fit) for entry, fit in found if fit.cost - reading.fit.cost < 2]
+        if reading.is_overheard:
+            found = [each for each in found if each[1].cost <= _OVERHEARD + len(reading.number)]
         found.sort(key=lambda each: each[1].cost + self._around(each[0]))
         found = found[:MOST_ROWS]
         streets = [(e, fit) for e, fit in found if e.kind == "street"]
         if reading.cross:
             offers = list(self._crossings(reading, streets))
         elif reading.number:
-            villages = [(e, fit + RETAGGED) for e, fit in found if e.kind == "district" and e.size]
-            offers = list(self._addresses(reading, streets + villages, may_be_misheard))
+            villages = [(e, fit) for e, fit in found if e.kind == "district" and e.size]
+            offers = list(
+                self._addresses(
+                    reading,
+                    sorted(streets + villages, key=found.index) if villages else streets,
+                    base,
+                )
+            )
             offers += self._plain(reading, [each for each in found if each[0].kind == "landmark"])
         else:
             offers = self._plain(reading, found)
+        if reading.is_overheard:
+            offers = [offer for offer in offers if offer.is_whole and not offer.is_other]
         return [self._weighed(offer) for offer in self._with_cross_street(offers, reading)]
 
     def _around(self, entry: Entry) -> float:
@@ -110,9 +140,15 @@ class Offers:
         tagged = {"road": "street", "cross": "street"}.get(reading.used[0], reading.used[0])
         for entry, fit in found[: MOST_ROWS // 10]:
             kind: Kind = "town" if entry.kind == "district" else entry.kind
+            if tagged == "town" != kind and fit.cost >= TYPE_UNSAID and not reading.number:
+                continue  # Cambridge is not Cambridge Street
             if kind != tagged:
                 fit += RETAGGED if fit.grade == Grade.SAME else Fit(1.5)
-            offer = Offer(entry, reading, fit, kind, entry.name, entry.point, not reading.number)
+            # A town is an answer only in a file that lists it as a place, as GeoNames does.
+            is_whole = not reading.number and (
+                kind != "town" or bool(entry.kind == "town" and entry.point)
+            )
+            offer = Offer(entry, reading, fit, kind, entry.name, entry.point, is_whole)
             if entry.street is not None:
                 offer = self._with_address(offer, entry.street)
             offers.append(offer if offer.is_whole else replace(offer, detail=NOT_LISTED))
@@ -128,9 +164,8 @@ class Offers:
         offer = replace(offer, entry=entry, streets=(street.name,))
         return replace(offer, way=way, value=landmark.name, point=point)
 
-    def _addresses(self, reading: Reading, streets: Found, misheard: bool) -> Iterator[Offer]:
+    def _addresses(self, reading: Reading, streets: Found, base: int | None) -> Iterator[Offer]:
         keys = {e.id: number_key(reading.number, lexicon_for(e.language)) for e, _ in streets}
-        base = base_of(number_key(reading.number, self._spoken))
         ids = list(keys) if base is not None else []
         houses: dict[int, list[House]] = {}
         for house in self._index.houses(ids, [base or 0]):
@@ -150,7 +185,9 @@ class Offers:
                 yield replace(spot, way=way) if is_whole else replace(spot, detail=NOT_LISTED)
             elif not listed:
                 yield replace(offer, detail=NOT_LISTED)
-            is_doubted = (misheard or not listed) and not is_marker
+            is_doubted = not (is_marker or reading.is_overheard) and (
+                self._may_be_misheard or not listed
+            )
             if is_doubted and base is not None and at < _STREETS_RENUMBERED:
                 yield from self._others(offer, base, here, bool(listed))
 

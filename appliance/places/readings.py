@@ -13,7 +13,6 @@ MOST_TRIMMED = 3  # words at either end
 RETAGGED = Fit(0.3)
 _TRIMMED = 0.1
 _CUT = Fit(2.0, Grade.ALIKE)
-_RENUMBERED = Fit(2.0, Grade.CONTRARY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +23,7 @@ class Reading:
     cross: str = ""
     fit: Fit = Fit(0)  # noqa: RUF009
     is_joined: bool = False  # its name is made of two parts
+    is_overheard: bool = False  # from words that were not tagged so
 
 
 def _is_among(word: str, words: Container[str]) -> bool:
@@ -68,11 +68,6 @@ def _with_number(text: str, used: tuple[str, ...], spoken: Lexicon) -> Iterator[
         for number, street in split_address(whole):
             if not _is_among(street, spoken.type_of):  # Route 9
                 yield Reading(street, used, number, fit=RETAGGED)
-    # "Two seventy, Third Street" is written "273rd Street".
-    endings = "|".join(spoken.numbers.ordinal_endings)
-    if endings and (glued := re.match(rf"(\d+)(\d(?:{endings})\b.*)", " ".join(words))):
-        for number in (glued[1], f"{glued[1]}0"):
-            yield Reading(glued[2], used, number, fit=_RENUMBERED)
 
 
 def _crossings(text: str, used: tuple[str, ...], spoken: Lexicon) -> Iterator[Reading]:

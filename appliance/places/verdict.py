@@ -12,10 +12,11 @@ from appliance.places.readings import Reading
 MARGIN = 2.0  # by which the best must beat the next
 MISHEARD_MARGIN = 1.0
 TRUSTED = 3.6  # the cost up to which a misheard name is taken for the site's
-PER_DIGIT = 0.5  # few streets have a long number, so having it bears the name out
 BY_CROSSING = 1.5
 SAME_PLACE_METRES = 400
+SAME_TOWN_METRES = 3000
 MOST_CANDIDATES = 6
+_SHOWN = 3.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,8 @@ def _is_same_place(one: Offer, other: Offer) -> bool:
     if one.label != other.label:
         return one.kind == other.kind == "town" and one.way == other.way and not other.point
     if one.point and other.point and one.kind != "street":
-        return metres_between(one.point, other.point) <= SAME_PLACE_METRES
+        reach = SAME_TOWN_METRES if "town" in (one.kind, other.kind) else SAME_PLACE_METRES
+        return metres_between(one.point, other.point) <= reach
     return True
 
 
@@ -42,8 +44,7 @@ def _distinct(offers: Sequence[Offer], most: int) -> list[Offer]:
 
 
 def _is_trusted(offer: Offer) -> bool:
-    digits = sum(map(str.isdecimal, offer.reading.number)) if offer.is_whole else 0
-    allowance = PER_DIGIT * min(digits, 4) + BY_CROSSING * (offer.kind == "crossing")
+    allowance = offer.support + BY_CROSSING * (offer.kind == "crossing")
     return offer.name.grade == Grade.SAME or offer.name.cost <= TRUSTED + allowance
 
 
@@ -75,7 +76,7 @@ def _is_clear(best: Offer, rivals: Sequence[Offer], cost: Callable[[Offer], floa
 
 
 def _match(best: Offer, rivals: Sequence[Offer]) -> Match:
-    if not _is_trusted(best):
+    if not _is_trusted(best) or (best.kind == "town" and not best.is_whole):
         return "none"
     if best.town.grade == Grade.CONTRARY or not _is_clear(best, rivals, lambda o: o.cost):
         return "ambiguous"
@@ -85,24 +86,41 @@ def _match(best: Offer, rivals: Sequence[Offer]) -> Match:
     return "exact" if is_as_said and _is_clear(best, rivals, lambda o: o.said_cost) else "near"
 
 
+def _worth_showing(ranked: Sequence[Offer], contenders: Sequence[Offer]) -> list[Offer]:
+    """Other houses on a likely street, and other streets that are nearly as likely."""
+    best = min((offer.rank for offer in ranked if not offer.is_other), default=0)
+    close = [offer for offer in contenders if offer.cost < contenders[0].cost + MARGIN]
+    streets = {offer.entry for offer in close if _is_trusted(offer)}
+    shown = [o for o in ranked if o.rank <= best + _SHOWN or (o.entry in streets and o.is_other)]
+    # A street without the number is of little use while there are houses to offer.
+    return sorted(shown, key=lambda offer: not offer.is_whole)
+
+
 def decide(offers: Sequence[Offer]) -> Verdict:
     ranked = sorted(offers, key=lambda offer: offer.rank)
     contenders = _distinct(sorted(_contenders(ranked), key=lambda o: o.cost), MOST_CANDIDATES)
     match = _match(contenders[0], contenders[1:]) if contenders else "none"
     chosen = contenders[0] if match in ("exact", "near", "street_only") else None
-    # A street without the number is no use to a dispatcher while there are houses to offer.
-    ranked.sort(key=lambda offer: not offer.is_whole)
-    if match == "ambiguous":
-        first = [offer for offer in contenders if offer.cost < contenders[0].cost + MARGIN]
-        first = sorted((offer for offer in first if offer.is_whole), key=lambda offer: offer.rank)
-    else:
-        first = [chosen] if chosen and chosen.is_whole else []
-    if first and first[0].name.grade == Grade.SAME:
-        ranked = [offer for offer in ranked if offer.cost <= first[0].cost + 2 * MARGIN]
-    last = [] if first or match == "none" else contenders[: 1 if chosen else 2]
-    shown = [*first, *(offer for offer in ranked if offer not in last)]
-    return Verdict(
-        match,
-        chosen,
-        _distinct([*_distinct(shown, MOST_CANDIDATES - len(last)), *last], MOST_CANDIDATES),
+    tied = [o for o in contenders if match != "none" and o.cost < contenders[0].cost + MARGIN]
+    tied = [chosen] if chosen else sorted(tied, key=lambda offer: offer.rank)
+    first = [offer for offer in tied if offer.is_whole]
+    if any(o.reading.is_overheard and o.rank < tied[0].rank + _SHOWN for o in ranked if tied):
+        first = [offer for offer in first if offer.kind != "street"]
+    last = [offer for offer in tied if offer not in first][: MOST_CANDIDATES // 2]
+    shown = [*first, *(o for o in _worth_showing(ranked, contenders) if o not in last)]
+    shown = _distinct(shown, MOST_CANDIDATES - len(last))
+    return Verdict(match, chosen, _distinct([*shown, *last], MOST_CANDIDATES))
+
+
+def with_landmark(verdict: Verdict, landmarks: Sequence[Offer], *, has_number: bool) -> Verdict:
+    """For "the library on Broadway", where the landmark is the finer of the two."""
+    streets = {offer.entry.id for offer in verdict.candidates if offer.name.grade == Grade.SAME}
+    on_street = decide([offer for offer in landmarks if offer.entry.street in streets])
+    if on_street.chosen and not has_number:
+        return on_street
+    beside = decide(landmarks).chosen
+    extra = on_street.candidates[:2] or ([beside] if beside else [])
+    shown = (
+        verdict.candidates + extra if has_number and verdict.chosen else extra + verdict.candidates
     )
+    return Verdict(verdict.match, verdict.chosen, _distinct(shown, MOST_CANDIDATES + len(extra)))

@@ -50,6 +50,8 @@ CREATE INDEX temp.vertices_at ON vertices (latitude, longitude);
 INSERT INTO crossings SELECT DISTINCT a.place, b.place, a.latitude, a.longitude
     FROM vertices a JOIN vertices b USING (latitude, longitude) WHERE a.place != b.place;
 CREATE INDEX addresses_of ON addresses (place, base);
+CREATE INDEX addresses_numbered ON addresses (base, place);
+CREATE INDEX meanings_of ON meanings (place);
 CREATE INDEX ranges_of ON ranges (place);
 CREATE INDEX crossings_of ON crossings (place, other);
 """
