@@ -62,6 +62,7 @@ class Span:
     confidence: float
     evidence: Evidence
     negated: bool = False  # a question with "not" in it, to which "yes" could mean either
+    asked: bool = False  # its sentence ends with a question mark
     continues: bool = False  # began in the turn before; the value is that of the whole
     adjoins: bool = False  # at most two words lie between it and the span before
 

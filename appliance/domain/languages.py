@@ -58,6 +58,7 @@ class Language(Strict):
     hesitations: FoldedWords = frozenset()
     possessive: re.Pattern[str] | None = None
     negation: re.Pattern[str]
+    read_back_check: re.Pattern[str]
     numbers: NumberWords
     spelling: Spelling
     weapons: dict[str, re.Pattern[str]]

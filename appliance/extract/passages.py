@@ -22,6 +22,7 @@ from appliance.extract.windows import find_words
 
 CHANGE_OF_VOICE_COST = 3.0
 ADJOINING_GAP = 2  # words
+LONGEST_QUESTION = 12  # words
 # The last words of partial text may be half a number or "No" of "No idea". These cannot wait.
 _TAKEN_FROM_UNFINISHED_SPEECH: tuple[Tag, ...] = ("br-", "br~", "con-", "weapon")
 
@@ -50,6 +51,10 @@ class ScoredTurn:
     @cached_property
     def _timed_word_starts(self) -> list[int]:
         return [word.start() for word in re.finditer(r"\S+", self.turn.text)]
+
+    def is_in_question(self, at: int) -> bool:
+        ahead = (word[0][-1] for word in self.words[at : at + LONGEST_QUESTION])
+        return next((mark for mark in ahead if mark in ".!?"), "") == "?"
 
     def quote(self, start: int, stop: int) -> Evidence:
         turn, first, last = self.turn, self.words[start], self.words[stop - 1]
@@ -109,6 +114,7 @@ def _spans(
                 confidence=_confidence(tag, probabilities[words.start : words.stop]),
                 evidence=scored.quote(own.start, own.stop),
                 negated=bool(languages[0].negation.search(fold(text))),
+                asked=scored.is_in_question(own.stop - 1),
                 continues=words.start < lead,
                 adjoins=words.start - end_before <= ADJOINING_GAP,
             )

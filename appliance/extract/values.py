@@ -96,5 +96,7 @@ def value_of(tag: Tag, text: str, languages: Sequence[Language]) -> str:
         case "?weapon" | "?nweapon":
             nouns = _weapons(text, languages)
             return nouns[0] if len(nouns) == 1 else ANY_WEAPON
+        case "?" if language.read_back_check.search(fold(_bare(text))):
+            return ""  # "is that right?" asks nothing new: the answer is to the read-back
         case _:
             return _bare(text)

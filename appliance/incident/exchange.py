@@ -78,7 +78,6 @@ class _Follower:
     def __init__(self, exchange: Exchange, passage: Passage) -> None:
         self.state, self.passage = exchange, passage
         self.acts: list[Act] = []
-        self._asks = passage.evidence.quote.endswith("?")
 
     def run(self) -> None:
         from_caller = self.passage.role in ("caller", "unknown")
@@ -103,8 +102,7 @@ class _Follower:
     def _is_statement(self, span: Span) -> bool:
         """Only a question mark or a known call-taker makes "she's not breathing" a question."""
         may_be_caller = self.passage.role_is_guessed or self.passage.role == "caller"
-        is_asked = self._asks or "?" in span.evidence.quote
-        return span.tag in _AS_STATEMENT and span.negated and may_be_caller and not is_asked
+        return span.tag in _AS_STATEMENT and span.negated and may_be_caller and not span.asked
 
     def _set(self, **changes: object) -> None:
         self.state = replace(self.state, **changes)  # type: ignore[arg-type]
@@ -175,7 +173,7 @@ class _Follower:
 
     def _hear_call_taker(self, span: Span) -> None:
         # A guess at the speaker weighs less than a tag that only a caller's words get.
-        may_be_caller = self.passage.role_is_guessed and not self._asks
+        may_be_caller = self.passage.role_is_guessed and not span.asked
         is_answer = any(span.tag in _REQUESTS.get(each.tag, ()) for each in self.state.questions)
         unfinished = self.state.unfinished
         is_answer = is_answer or bool(unfinished and _extended(unfinished.spans, span))

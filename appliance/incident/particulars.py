@@ -106,7 +106,8 @@ def _hear_name(state: Particulars, span: Span, said: Said, language: Language) -
             and (is_asked or span.adjoins)
         ):
             return fields.repeated(held, f"{held.value} {span.value}", 0, [span.evidence])
-        if is_asked:
+        is_fuller = " " in span.value and " " not in held.value
+        if is_asked or is_fuller or held.confidence < SURE:
             return _take(held, span)
     if held.value and "name" in said.corrects and " " in held.value and " " not in span.value:
         return _take(held, span, _with_word(held.value, span.value, least=50) or span.value)

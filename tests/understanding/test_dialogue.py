@@ -84,6 +84,7 @@ def heard(script):
         ("T: Are you at [num 4] [street Oak]? | C: [no No]", None, "unknown"),
         ("T: Are you at [num 4] [street Oak]? | C: [unsure I don't know]", None, "unknown"),
         ("T: Are you at [num 4] [street Oak]? | C: [no No], [num 14]", "14 Oak", "heard"),
+        ("T: [num 4] [street Oak]. [? Is that right]? | C: [no No]", None, "unknown"),
         ("T: [other Marion County] 911 | C: Help", None, "unknown"),
     ],
 )

@@ -12,7 +12,7 @@ from callbox_train.noise import LabelledWord, Mishearing
 from callbox_train.substitution import Names, Substitution
 
 # Shares of the words trained on.
-MIX = {"calls": 0.44, "short": 0.38, "delicate": 0.09, "messages": 0.05, "commands": 0.04}
+MIX = {"calls": 0.45, "short": 0.36, "delicate": 0.1, "messages": 0.05, "commands": 0.04}
 SHORT_CALL = 5  # turns
 
 
@@ -39,6 +39,7 @@ def _is_delicate(call: Call) -> bool:
     tags = {tag for line in call.lines for chunk in line.chunks for tag in chunk.tags}
     turns_on_a_word = bool(tags & {"fix", "wrong", "noweapon", "?nbr", "?ncon", "?nweapon"})
     has_contrast = {"other", "street"} <= tags or {"br+", "br-"} <= tags
+    has_contrast |= len(call.lines) == 1 and call.lines[0].tells and "street" in tags
     return len(call.lines) <= SHORT_CALL and (turns_on_a_word or has_contrast)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
 
 from rapidfuzz import fuzz
 
@@ -104,11 +105,14 @@ class Tally:
     def __init__(self, results: Sequence[tuple[Call, Assessment]]) -> None:
         outcomes = [outcome for call, result in results for outcome in checks(call, result)]
         self.tried = Counter(name for name, _ in outcomes)
+        typed = [(call.type, each.type) for call, each in results if each.type.status != "unknown"]
+        # A calibrated classifier is as often right as it is sure.
+        self.overconfidence = fmean(got.confidence - (got.value == kind) for kind, got in typed)
         self.passed = Counter(name for name, passed in outcomes if passed)
 
     def figures(self) -> dict[str, str]:
         rates = {name: self.passed[name] / count for name, count in self.tried.items()}
-        figures = {}
+        figures = {"type overconfidence": f"{self.overconfidence:+.3f}"}
         for name in sorted(rates):
             subject, _, measure = name.rpartition(" ")
             if measure == "recall":
