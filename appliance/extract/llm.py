@@ -13,6 +13,7 @@ from appliance.runtime.compute import Compute
 _CONTEXT = 1024
 _PROMPT_STEP = 16  # tokens read before more urgent work gets the thread back
 _MOST_SENTENCES = 4
+_FEWEST_WORDS = 3
 _LONGEST_SENTENCE = 160  # characters
 _EXAMPLES = [
     (
@@ -33,10 +34,15 @@ _INSTRUCTION = (
 _ANSWER = "<|im_end|>\n<|im_start|>assistant\n"
 
 
-def candidates(quotes: Sequence[str]) -> list[str]:
-    """The sentences of these quotes that could serve as a summary."""
+def candidates(quotes: Sequence[str], known: Sequence[str] = ()) -> list[str]:
+    """The sentences of these quotes that say something beyond what is `known`."""
+    known_words = set(re.findall(r"\w+", " ".join(known).casefold()))
+
+    def says_more(sentence: str) -> bool:
+        return len(set(re.findall(r"\w+", sentence.casefold())) - known_words) >= _FEWEST_WORDS
+
     sentences = (s.strip() for quote in quotes for s in re.split(r"(?<=[.!?])\s+", quote))
-    fit = (s for s in sentences if " " in s and len(s) <= _LONGEST_SENTENCE and s.isprintable())
+    fit = (s for s in sentences if says_more(s) and len(s) <= _LONGEST_SENTENCE and s.isprintable())
     return list(dict.fromkeys(fit))[:_MOST_SENTENCES]
 
 

@@ -40,7 +40,11 @@ class Enrichment:
 
     def summarize(self, assessment: Assessment, turns: Callable[[], Sequence[Turn]]) -> None:
         """The LLM reads only the words that the type was taken from."""
-        sentences = candidates([evidence.quote for evidence in assessment.type.evidence])
+        known = (assessment.location, assessment.caller_name, assessment.callback)
+        sentences = candidates(
+            [evidence.quote for evidence in assessment.type.evidence],
+            [field.value or "" for field in known],
+        )
         if sentences != self._sentences and self._stages.models.summarizer and not self._given_up:
             self._sentences = sentences
             self._start(None, self._summarize(sentences, turns()))

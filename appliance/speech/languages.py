@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-_HOME_ADVANTAGE = 1.5  # the site's first language
+_HOME_ADVANTAGE = 1.0  # the site's first language
 # No history outweighs one clear sentence in another language, and no sentence all of history.
-_MOST_EVIDENCE = 4.0
-_FULL_WEIGHT_SECONDS = 3.0
+_MOST_EVIDENCE = 5.0
 
 
 class LanguageBelief:
@@ -20,10 +19,9 @@ class LanguageBelief:
         """The language of an utterance with these scores."""
         return max(self.odds, key=lambda code: self.odds[code] + scores.get(code, 0.0))
 
-    def learn(self, scores: Mapping[str, float], seconds: float) -> None:
+    def learn(self, scores: Mapping[str, float]) -> None:
         if not scores:
             return
-        weight = min(1.0, seconds / _FULL_WEIGHT_SECONDS)
-        odds = {code: prior + weight * scores[code] for code, prior in self.odds.items()}
+        odds = {code: prior + scores[code] for code, prior in self.odds.items()}
         top = max(odds.values())
         self.odds = {code: max(value - top, -_MOST_EVIDENCE) for code, value in odds.items()}

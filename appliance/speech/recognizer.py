@@ -14,7 +14,7 @@ class Hearing:
 
     words: tuple[Word, ...]
     language: str
-    # The log-probability of each candidate language, from this audio alone.
+    # Log-odds for each candidate language, from this audio alone.
     language_scores: Mapping[str, float] = field(default_factory=dict)
     no_speech: float = 0.0  # the model's own belief that nobody spoke
     memory: object = None  # lets the same recognizer carry on when the utterance has grown

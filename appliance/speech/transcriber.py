@@ -147,7 +147,7 @@ class Transcriber:
         self._settle(spoken)
         self._transcript.expect(spoken.id, None)
         if spoken.hearing and spoken.hearing.words:
-            self._belief.learn(spoken.hearing.language_scores, spoken.utterance.seconds)
+            self._belief.learn(spoken.hearing.language_scores)
             await self._mend_languages(neighbours)
 
     async def _hear_alone(self, spoken: _Spoken, preview: Preview | None = None) -> None:
@@ -177,7 +177,7 @@ class Transcriber:
         sure = [each for each in spoken if passage.belongs(each.utterance)]
         together = await self._hear_together(sure, self._belief.odds)
         if any(each.words for each in together):
-            self._belief.learn(together[0].language_scores, passage.PASSAGE_SECONDS)
+            self._belief.learn(together[0].language_scores)
 
         async def read(run: list[_Spoken], readings: list[Hearing]) -> None:
             if readings and all(map(passage.needs_no_check, readings, _utterances(run))):

@@ -79,6 +79,6 @@ def test_a_passage_does_not_override(alone, together):
 
 def test_history_settles_a_short_word_but_not_a_clear_sentence():
     belief = LanguageBelief(["en", "cs"])
-    belief.learn({"en": -7, "cs": 0}, seconds=4)
+    belief.learn({"en": -7, "cs": 0})
     assert belief.judge({"en": -0.5, "cs": -3}) == "cs"
     assert belief.judge({"en": 0, "cs": -8}) == "en"

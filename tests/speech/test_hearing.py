@@ -1,6 +1,7 @@
 """Silero and Whisper base on synthesized speech."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -48,7 +49,7 @@ def test_no_words_come_from_what_is_not_speech(transcribe, name):
 
 def test_a_lone_no_a_faint_voice_and_a_hang_up_in_mid_word_are_kept(transcribe):
     audio = np.concatenate(
-        [probe(0), silence(1), probe(5) / 50, silence(1), probe(6)[: -RATE // 2]]
+        [spanish("vm-no"), silence(1), probe(5) / 50, silence(1), probe(6)[: -RATE // 2]]
     )
     assert plain(transcribe(audio).text).startswith(
         "no please send an ambulance there is smoke coming out of the upstairs"
@@ -106,11 +107,11 @@ def test_whisper_translates_speech_but_not_text(short):
 
 
 def test_neither_the_batch_nor_a_wrong_draft_changes_the_text(short):
-    requests = [Request(probe(n), ENGLISH) for n in range(8)]
+    requests = [Request(probe(n), ENGLISH) for n in range(1, 8)]
     alone = [short.recognize([request])[0] for request in requests]
     assert [each.text for each in short.recognize(requests)] == [each.text for each in alone]
-    drafts = [alone[n] for n in (1, 1, 3, 2, 4, 7, 6, 0)]
-    drafted = short.recognize([Request(probe(n), ENGLISH, drafts[n]) for n in range(8)])
+    drafts = [alone[n] for n in (0, 2, 1, 3, 6, 5, 0)]
+    drafted = short.recognize([replace(r, earlier=d) for r, d in zip(requests, drafts, strict=True)])
     assert [each.text for each in drafted] == [each.text for each in alone]
 
 

@@ -73,7 +73,8 @@ def folder(tmp_path_factory):
         """encoder (float[N,8,80] x, float[1,N,1] h, float[1,N,1] c)
         => (float[N,1,V] y, float[1,N,1] h2, float[1,N,1] c2) {
             mean = ReduceMean<axes=[1]>(x)  loud = Relu(mean)  heard = MatMul(loud, bands)
-            capped = Min(heard, cap)  y = Add(capped, bias)  h2 = Identity(h)  c2 = Identity(c) }""",
+            capped = Min(heard, cap)  y = Add(capped, bias)
+            h2 = Identity(h)  c2 = Identity(c) }""",
         {"bands": bands * 20, "cap": 16, "bias": bias},
         model_type="lstm", T=8, decode_chunk_len=8,
         **dict.fromkeys(("num_encoder_layers", "rnn_hidden_size", "d_model"), 1),

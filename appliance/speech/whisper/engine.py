@@ -17,6 +17,9 @@ Task = Literal["transcribe", "translate"]
 # Above the fastest speech in the language that Whisper spells least efficiently.
 _TOKENS_PER_SECOND = 16
 _SPARE_TOKENS = 10
+_ENGLISH_LEAN = 1.0
+_FULL_WEIGHT_SECONDS = 2.0
+_MOST_WEIGHT = 2.0
 _MOST_TOKENS = 440  # the decoder has 448 places
 
 
@@ -50,6 +53,15 @@ class Whisper(ABC):
 
 def token_limit(request: Request) -> int:
     return min(_MOST_TOKENS, _SPARE_TOKENS + len(request.audio) * _TOKENS_PER_SECOND // SPEECH_RATE)
+
+
+def language_evidence(request: Request, log_probabilities: Mapping[str, float]) -> dict[str, float]:
+    """Whisper leans to English, and is too sure of a word and too unsure of a sentence."""
+    weight = min(_MOST_WEIGHT, len(request.audio) / SPEECH_RATE / _FULL_WEIGHT_SECONDS)
+    return {
+        code: weight * (score - _ENGLISH_LEAN * (code == "en"))
+        for code, score in log_probabilities.items()
+    }
 
 
 def choose_language(request: Request, scores: Mapping[str, float]) -> str:

@@ -15,7 +15,7 @@ import numpy as np
 from appliance.runtime.compute import Compute
 from appliance.speech.recognizer import Hearing, Request
 from appliance.speech.whisper.alignment import token_starts
-from appliance.speech.whisper.engine import Task, Whisper, choose_language, token_limit
+from appliance.speech.whisper.engine import Task, Whisper, choose_language, language_evidence, token_limit
 from appliance.speech.whisper.features import POSITIONS, Floats, log_mel, positions_of
 from appliance.speech.whisper.graphs import Decoding, Graphs
 
@@ -76,6 +76,7 @@ class ShortWhisper(Whisper):
         hypotheses = []
         for request, ((scores,), _) in zip(requests, results.values(), strict=True):
             odds = {c: float(scores[self.vocabulary.languages[c]]) for c in request.languages}
+            odds = language_evidence(request, odds)
             no_speech = math.exp(scores[self.vocabulary.no_speech])
             hypotheses.append(_Hypothesis(request, choose_language(request, odds), odds, no_speech))
         return decoding, hypotheses
