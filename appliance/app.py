@@ -47,9 +47,12 @@ async def running(settings: Settings) -> AsyncIterator[Daemon]:
             broker = Broker(settings.changed("mqtt", embedded_port=port).mqtt)
         stages = await asyncio.to_thread(Stages, settings, live=True)
         stack.callback(stages.close)
+        for report in stages.gazetteer.report if stages.gazetteer else ():
+            log.info("Addresses: %s", report)
         publisher = Publisher(store, broker, settings.site, health)
         stack.push_async_callback(publisher.close, _FLUSH_SECONDS)
         calls = LiveCalls(stages, publisher, health)
+        publisher.on_context = calls.add_context
         monitor = _Monitor(stages, calls, publisher, health)
         stack.callback(monitor.stop)
         stack.push_async_callback(calls.drain)

@@ -24,9 +24,11 @@ from pydantic import (
 )
 
 from appliance.domain.errors import CallboxError
+from appliance.domain.places import AddressFile
 from appliance.domain.turns import CHANNEL_LAYOUTS, Speaker
 
 _PREFIX = "CALLBOX_"
+_SOURCES = r"soundcard|audiosocket|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 PROFILES = ("cpu", "cpu-fast", "gpu", "jetson")
 
 
@@ -66,6 +68,10 @@ def _listed(value: object) -> object:
     return re.findall(r"[^\s,;\[\]\"']+", value) if isinstance(value, str) else value
 
 
+def _one_or_more(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
@@ -97,6 +103,28 @@ class Section(BaseModel):
     )
 
 
+class CallBox(Section):
+    """A line that stands for a fixed place."""
+
+    place: str = Field(min_length=1)
+    source: str | None = None  # "soundcard", "audiosocket", or the UUID that a line always dials
+    number: str | None = Field(None, pattern=r"\d")
+    latitude: float | None = Field(None, ge=-90, le=90)
+    longitude: float | None = Field(None, ge=-180, le=180)
+
+    @model_validator(mode="after")
+    def _can_be_found(self) -> Self:
+        if (self.source is None) == (self.number is None):
+            raise ValueError(f"give {self.place!r} either a source or a number")
+        if (self.latitude is None) != (self.longitude is None):
+            raise ValueError(f"give {self.place!r} both latitude and longitude, or neither")
+        if self.source and not re.fullmatch(_SOURCES, self.source.lower()):
+            raise ValueError(
+                f"the source of {self.place!r} must be soundcard, audiosocket or a UUID"
+            )
+        return self
+
+
 class Site(Section):
     name: TopicLevel = "default"
     node: TopicLevel = re.sub(r"[^\w-]", "-", socket.gethostname().split(".")[0]) or "box"
@@ -106,6 +134,8 @@ class Site(Section):
     phone_region: Annotated[str, AfterValidator(_region)] | None = None
     types: SettingsPath | None = None
     keywords: SettingsPath | None = None
+    addresses: Annotated[tuple[AddressFile, ...], BeforeValidator(_one_or_more)] = ()
+    call_boxes: tuple[CallBox, ...] = ()
 
 
 class Mqtt(Section):
@@ -244,8 +274,15 @@ def _lower_keys(table: dict[str, Any], file: Path) -> dict[str, Any]:
         if key.lower() in lowered:
             raise CallboxError(f"{file}: {key} is there twice, in different cases. Keep one.")
         if value != "":
-            lowered[key.lower()] = _lower_keys(value, file) if isinstance(value, dict) else value
+            # The keys of `aliases` are the site's own words.
+            lowered[key.lower()] = value if key.lower() == "aliases" else _lowered(value, file)
     return lowered
+
+
+def _lowered(value: object, file: Path) -> object:
+    if isinstance(value, list):
+        return [_lowered(item, file) for item in value]
+    return _lower_keys(value, file) if isinstance(value, dict) else value
 
 
 def _override(values: dict[str, Any], key: tuple[str, ...], text: str) -> None:
@@ -257,6 +294,8 @@ def _override(values: dict[str, Any], key: tuple[str, ...], text: str) -> None:
     field = _FIELDS.get(".".join(key))
     if not text:
         values.pop(key[-1], None)
+    elif key == ("site", "addresses"):
+        values[key[-1]] = [Path(each).expanduser().absolute() for each in text.split(os.pathsep)]
     elif field and "Path" in repr(field.annotation):
         values[key[-1]] = Path(text).expanduser().absolute()
     else:
@@ -266,6 +305,10 @@ def _override(values: dict[str, Any], key: tuple[str, ...], text: str) -> None:
 def _nearest(name: str) -> str:
     same_key = [known for known in _FIELDS if known.split(".")[-1] == name.split(".")[-1]]
     known = [*_FIELDS, *Settings.model_fields]
+    known += [f"site.addresses.{key}" for key in AddressFile.model_fields]
+    known += [f"site.call_boxes.{key}" for key in CallBox.model_fields]
+    if name.count(".") > 1:
+        same_key = []
     close = difflib.get_close_matches(name, same_key or known, n=1, cutoff=0)
     return f"Did you mean {close[0]}?"
 

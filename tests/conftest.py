@@ -58,8 +58,8 @@ def serve(environment, tmp_path):
     """Starts `callbox serve` as systemd would, and returns once it says that it is ready."""
     daemons = []
 
-    def start():
-        daemons.append(Daemon(environment, tmp_path / f"daemon-{len(daemons)}.log"))
+    def start(*options):
+        daemons.append(Daemon(environment, tmp_path / f"daemon-{len(daemons)}.log", options))
         return daemons[-1]
 
     yield start

@@ -102,6 +102,9 @@ class Mosquitto:
             self._process.terminate()
             self._process.wait()
 
+    def publish(self, topic, payload):
+        self._clients[0].publish(topic, payload, qos=1).wait_for_publish(30)
+
     def subscribe(self):
         inbox, subscribed = Inbox(), []
         client = Client(CallbackAPIVersion.VERSION2)
@@ -127,7 +130,7 @@ class Inbox(list):
 
 
 class Daemon:
-    def __init__(self, environment, log):
+    def __init__(self, environment, log, options):
         self.caller, self.operator = free_port(), free_port()
         self.log = log
         self.manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
@@ -137,7 +140,7 @@ class Daemon:
         environment.setenv("CALLBOX_AUDIOSOCKET__LISTEN", f"127.0.0.1:{self.caller}")
         environment.setenv("CALLBOX_AUDIOSOCKET__OPERATOR_LISTEN", f"127.0.0.1:{self.operator}")
         with log.open("wb") as file:
-            self.process = subprocess.Popen([CALLBOX, "serve"], stderr=file)
+            self.process = subprocess.Popen([CALLBOX, "serve", *options], stderr=file)
         assert self.manager.recv(99) == b"READY=1"
 
     def dial(self, identity, port=None):

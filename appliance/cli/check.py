@@ -24,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(settings: Settings, options: Namespace) -> int:
     checks: dict[str, Callable[[Settings], str]] = {
         "settings": _site_files,
+        "addresses": _addresses,
         "models": _models,
         "store": _store,
         "audiosocket": _listeners,
@@ -39,6 +40,7 @@ def run(settings: Settings, options: Namespace) -> int:
         if options.json:
             print(json.dumps({"check": name, "ok": ok, "detail": detail}))
         else:
+            detail = detail.replace("\n", "\n" + " " * 18)
             print(f"{'ok' if ok else 'FAULT':6}{name:12}{detail}", flush=True)
     return int(failed)
 
@@ -48,6 +50,17 @@ def _site_files(settings: Settings) -> str:
 
     load_rules(settings.site.types, settings.site.keywords)
     return f"profile {settings.profile}; languages {', '.join(settings.site.languages)}"
+
+
+def _addresses(settings: Settings) -> str:
+    from appliance.pipeline.models import open_gazetteer
+
+    lines = []
+    for report in gazetteer.report if (gazetteer := open_gazetteer(settings)) else ():
+        lines.append(str(report))
+        lines += (f"  skipped line {row.line}: {row.reason}" for row in report.skipped)
+        lines += (f"  line {row.line}: {row.reason}" for row in report.warnings)
+    return "\n".join(lines) or "none, so locations are unchecked"
 
 
 def _models(settings: Settings) -> str:

@@ -105,14 +105,24 @@ def _tag(call_id: str) -> str:
 
 def _rows(incident: Incident) -> dict[str, str]:
     rows = {label: _describe(getattr(incident, name)) for name, label in _LABELS.items()}
+    place = incident.location
+    notes = [place.match] * (place.match != "unchecked" and bool(place.value))
+    if notes := notes + [place.source] * (place.source != "speech"):
+        rows["Where"] += f" [{', '.join(notes)}]"
     lists = {
+        "Heard as": [place.heard] if place.heard and place.match == "near" else [],
+        "May be": ["; ".join(place.candidates)] if place.match != "exact" else [],
+        "Related": [
+            f"{each.call_id[-4:]}" + "".join(f" (new: {fact})" for fact in each.adds)
+            for each in incident.related_calls
+        ],
         "Alerts": [alert.kind for alert in incident.alerts],
         "Keywords": [keyword.name for keyword in incident.keywords],
         "Send": incident.services if incident.type.value != "unknown" or incident.final else [],
         "No audio": [f"{gap.speaker} {gap.start:.0f}-{gap.end:.0f} s" for gap in incident.gaps],
         "Skipped": incident.skipped,
     }
-    return rows | {label: ", ".join(items) for label, items in lists.items() if items}
+    return rows | {label: ", ".join(items) for label, items in lists.items() if any(items)}
 
 
 def _describe(field: Field[Any]) -> str:

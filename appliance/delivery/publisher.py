@@ -32,6 +32,7 @@ def topic_root(site: Site) -> str:
 class Publisher:
     def __init__(self, store: Store, broker: Broker, site: Site, health: Health) -> None:
         self.connected = asyncio.Event()
+        self.on_context: Callable[[str, bytes], None] = lambda _call_id, _payload: None
         self._store = store
         self._broker = broker
         self._root = topic_root(site)
@@ -101,6 +102,7 @@ class Publisher:
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def _send(self, connection: Connection) -> None:
+        await self._subscribe(connection)
         announced, last, retry_at = None, 0, None
         while not connection.closed.is_set():
             self._work.clear()
@@ -124,6 +126,16 @@ class Publisher:
             self._caught_up.set()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._work.wait(), _DENIED_RETRY_SECONDS)
+
+    async def _subscribe(self, connection: Connection) -> None:
+        def receive(topic: str, payload: bytes) -> None:
+            self.on_context(topic.split("/")[-2], payload)
+
+        try:
+            await connection.subscribe(f"{self._root}/calls/+/context", receive)
+            self._health.report("context", None)
+        except BrokerError as error:
+            self._health.report("context", str(error))
 
     async def _send_unsaved(self, connection: Connection) -> bool:
         if self._unsaved and all(await self._deliver(connection, [record := self._unsaved[0]])):

@@ -3,16 +3,29 @@
 import asyncio
 import contextlib
 import math
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
-from appliance.domain.assessment import Alert, Assessment
+from appliance.domain.assessment import Alert
 from appliance.domain.audio import Samples
-from appliance.domain.incident import AlertMessage, Gap, Incident, Line, TranscriptMessage
+from appliance.domain.incident import (
+    AlertMessage,
+    Gap,
+    Incident,
+    Line,
+    Network,
+    TranscriptMessage,
+    Whereabouts,
+)
+from appliance.domain.places import Relation
 from appliance.domain.turns import Speaker, Turn
+from appliance.incident.dialogue import Dialogue, as_silent_line, assess
+from appliance.incident.known import callback
 from appliance.pipeline.enrichment import Enrichment
+from appliance.pipeline.locating import Locating
 from appliance.pipeline.reading import Reading
 from appliance.pipeline.stages import Stages
 from appliance.runtime.health import log_failure
@@ -23,6 +36,7 @@ Publish = Callable[[Sequence[Outgoing]], Awaitable[None]]
 
 # Partial text reaches the fields only when its final text is a long way off.
 _LONG_TURN_SECONDS = 4
+_SILENT_SECONDS = 10
 _GAP_STEP_SECONDS = 10  # a gap that is still growing is worth a revision this often
 
 
@@ -35,6 +49,7 @@ class Call:
         call_id: str,
         source: str,
         *,
+        dialled: str = "",
         test: bool = False,
         publish: Publish | None = None,
     ) -> None:
@@ -53,11 +68,16 @@ class Call:
         self._gaps: list[Gap] = []
         self._reading = Reading(stages)
         self._enrichment = Enrichment(stages, self._enriched)
-        self._assessment = Assessment()
+        self._locating = Locating(stages, (dialled, source) if publish else ())
+        self._assessment = assess(Dialogue(), stages.rules)
+        self._whereabouts: Whereabouts | None = None
+        self._began = time.monotonic()
         self._alerts: dict[str, Alert] = {}
         self._published: object = None
         self._revision = 0
         self._ended = False
+        self._was_silent = False
+        self._lost_speech = False
         self._changed = asyncio.Event()
         self._revising = asyncio.Lock()
         self._follower = asyncio.create_task(self._follow()) if publish else None
@@ -92,12 +112,23 @@ class Call:
             self._expected[turn_id] = start
 
     def add_gap(self, speaker: Speaker, start: float, end: float) -> None:
+        self._lost_speech |= speaker != "operator"
         start, end = round(start, 2), round(end, 2)
         if earlier := next((g for g in self._gaps if (g.speaker, g.end) == (speaker, start)), None):
             self._gaps.remove(earlier)
             start = earlier.start
         self._gaps.append(Gap(speaker=speaker, start=start, end=end))
         self._changed.set()
+
+    def add_context(self, network: Network) -> None:
+        self._locating.add(network)
+        self._whereabouts = None
+        self._changed.set()
+
+    def check_silence(self) -> None:
+        """Nothing else stirs a call in which nobody speaks."""
+        if not self._reading.caller_spoke:
+            self._changed.set()
 
     async def finish(self) -> Incident:
         try:
@@ -153,19 +184,49 @@ class Call:
                         detected = replace(turn, language=self._assessment.language)
                         self._enrichment.translate(detected, None)
                 self._enrichment.summarize(self._assessment, lambda: self._reading.turns)
+            whereabouts = self._whereabouts
+            if turns or whereabouts is None:
+                network = self._locating.network
+                whereabouts = await self._locating.locate(self._assessment, self._reading)
+                # Context that came meanwhile has asked for another revision, which must look again.
+                self._whereabouts = whereabouts if network is self._locating.network else None
             raised = [each for each in self._assessment.alerts if each.kind not in self._alerts]
             self._alerts.update((alert.kind, alert) for alert in raised)
-            incident, is_new = self._snapshot(final)
+            incident, is_new = self._snapshot(whereabouts, final)
             if self._publish and not self._ended:
                 self._ended = final
                 await self._publish(self._messages(incident, raised, lines, is_new))
             return incident
 
-    def _snapshot(self, final: bool) -> tuple[Incident, bool]:
-        content = dict(self._assessment) | {
+    def _is_silent(self, final: bool) -> bool:
+        """Audio that never came is a fault, not silence."""
+        heard = sum(c.seconds_heard for who, c in self.channels.items() if who != "operator")
+        enough = heard > 0 if final else heard >= _SILENT_SECONDS
+        pending = self._expected or any(channel.is_speaking for channel in self.channels.values())
+        return enough and not (self._reading.caller_spoke or pending or self._lost_speech)
+
+    def _snapshot(self, whereabouts: Whereabouts, final: bool) -> tuple[Incident, bool]:
+        assessment = self._assessment
+        self._was_silent = self._is_silent(final) or (
+            self._was_silent and not self._reading.caller_spoke
+        )
+        if self._was_silent:
+            assessment = as_silent_line(assessment, self._stages.rules)
+        relation = Relation()
+        if self._publish:
+            recent = self._stages.recent_calls[self._test]
+            relation = recent.update(self.id, self._began, whereabouts, assessment)
+        failures = {"tagger": self._reading.failed, "addresses": self._locating.failed}
+        content = dict(assessment) | {
+            "location": whereabouts,
+            "callback": callback(assessment.callback, self._locating.network),
+            "network": self._locating.network,
+            "related_calls": relation.calls,
+            "group": relation.group,
             "alerts": list(self._alerts.values()),
             "summary": self._enrichment.summary,
-            "skipped": sorted(self._enrichment.skipped) + ["tagger"] * self._reading.failed,
+            "skipped": sorted(self._enrichment.skipped)
+            + [name for name, failed in failures.items() if failed],
             "final": final,
         }
         gaps = [(g.speaker, g.start, (g.end - g.start) // _GAP_STEP_SECONDS) for g in self._gaps]

@@ -23,12 +23,21 @@ async def analyze_files(
 ) -> AsyncIterator[Incident | CallboxError]:
     """Yields a result for each path, in order."""
     running: deque[asyncio.Task[Incident | CallboxError]] = deque()
+
+    async def next_result() -> Incident | CallboxError:
+        result = await running.popleft()
+        if isinstance(result, CallboxError):
+            return result
+        # Files carry no time of day, so each is taken to come straight after those before it.
+        relation = stages.recent_calls[False].update(result.call_id, 0, result.location, result)
+        return result.model_copy(update={"related_calls": relation.calls, "group": relation.group})
+
     for path in paths:
         running.append(asyncio.create_task(_analyze(stages, path, layout)))
         if len(running) == _AT_ONCE:
-            yield await running.popleft()
+            yield await next_result()
     while running:
-        yield await running.popleft()
+        yield await next_result()
 
 
 async def _analyze(stages: Stages, path: Path, layout: str | None) -> Incident | CallboxError:

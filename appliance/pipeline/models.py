@@ -1,4 +1,4 @@
-"""Checks and loads a profile's models."""
+"""Checks and loads a profile's models and the site's addresses."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from appliance.config import Settings
 from appliance.domain.errors import CallboxError
 from appliance.extract.llm import Summarizer
 from appliance.extract.tagger import Tagger
+from appliance.places.gazetteer import Gazetteer
 from appliance.runtime.compute import Compute, choose_device, usable_cores
 from appliance.runtime.manifest import Built, open_built
 from appliance.runtime.recipes import needed_recipes
@@ -71,6 +72,12 @@ def load_models(settings: Settings, *, speech: bool = True) -> Models:
         {"callbox": version("callbox"), "settings": settings.digest()}
         | {role: model.version for role, model in built.items()},
     )
+
+
+def open_gazetteer(settings: Settings) -> Gazetteer | None:
+    """The index lies beside the store, where the service may write."""
+    site, folder = settings.site, settings.store.path.parent / "address-index"
+    return Gazetteer(site.addresses, folder, site.languages) if site.addresses else None
 
 
 def load_whisper(built: Built, compute: Compute, settings: Settings) -> Whisper:

@@ -1,11 +1,12 @@
 """Keeps a call's turns in spoken order, each with what was understood by its end."""
 
 import asyncio
+import math
 from bisect import bisect_left, insort
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from appliance.domain.assessment import Assessment
+from appliance.domain.assessment import Assessment, Evidence
 from appliance.domain.findings import Findings
 from appliance.domain.turns import Turn
 from appliance.incident.dialogue import Dialogue, advance, assess
@@ -13,6 +14,8 @@ from appliance.pipeline.stages import Stages
 from appliance.runtime.health import log_failure
 
 _CONTEXT_TURNS = 4
+_OPENING_TURNS = 12
+_MOST_PLACES = 8
 _TAGGED_AT_ONCE = 128
 
 
@@ -21,6 +24,7 @@ class _Entry:
     turn: Turn
     findings: Findings | None = None
     dialogue: Dialogue | None = None
+    other_places: tuple[str, ...] = ()  # the latest named so far
 
 
 def _place(entry: _Entry) -> tuple[float, int]:
@@ -40,6 +44,21 @@ class Reading:
     def turns(self) -> list[Turn]:
         return [entry.turn for entry in self._entries]
 
+    @property
+    def caller_spoke(self) -> bool:
+        return any(entry.turn.speaker != "operator" for entry in reversed(self._entries))
+
+    @property
+    def other_places(self) -> tuple[str, ...]:
+        return self._entries[-1].other_places if self._entries else ()
+
+    def around(self, evidence: Sequence[Evidence]) -> list[Turn]:
+        """The turns that hold this evidence, with the call's opening and its latest turns."""
+        indexes = {*range(_OPENING_TURNS), *range(len(self._entries))[-_CONTEXT_TURNS:]}
+        for start in (each.start for each in evidence if each.start is not None):
+            indexes.add(bisect_left(self._entries, (start, math.inf), key=_place) - 1)
+        return [self._entries[n].turn for n in sorted(indexes) if 0 <= n < len(self._entries)]
+
     async def update(self, turns: Sequence[Turn]) -> Assessment:
         first = len(self._entries)
         for turn in turns:
@@ -56,13 +75,16 @@ class Reading:
         for start in range(0, len(stale), _TAGGED_AT_ONCE):
             await asyncio.gather(*map(self._tag, stale[start : start + _TAGGED_AT_ONCE]))
         dialogue = (self._entries[first - 1].dialogue if first else None) or Dialogue()
+        places = self._entries[first - 1].other_places if first else ()
         for entry in self._entries[first:]:
             if entry.findings:
+                spans = (span for each in entry.findings.passages for span in each.spans)
+                places = (*places, *(s.value for s in spans if s.tag == "other"))[-_MOST_PLACES:]
                 try:
                     dialogue = advance(dialogue, entry.findings, self._stages.rules)
                 except Exception as error:
                     self._fail(error)
-            entry.dialogue = dialogue
+            entry.dialogue, entry.other_places = dialogue, places
         return assess(dialogue, self._stages.rules)
 
     def _forget(self, index: int) -> int:

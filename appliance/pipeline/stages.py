@@ -2,16 +2,20 @@
 
 import asyncio
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from typing import Any
 
 from appliance.config import Settings
-from appliance.domain.assessment import Field
+from appliance.domain.assessment import Field, Location
 from appliance.domain.findings import Findings
 from appliance.domain.incident import StageTime
+from appliance.domain.places import Place
 from appliance.domain.turns import Turn
+from appliance.incident.related import RecentCalls
 from appliance.incident.rules import load_rules
-from appliance.pipeline.models import load_models, thread_budget
-from appliance.runtime.workers import Lane, Rank, Workers
+from appliance.pipeline.models import load_models, open_gazetteer, thread_budget
+from appliance.runtime.workers import Lane, Rank, Workers, call_each
 from appliance.speech.listener import Listener
 from appliance.speech.recognizer import Original
 
@@ -24,6 +28,9 @@ class Stages:
         self.settings = settings
         self.live = live
         self.rules = load_rules(settings.site.types, settings.site.keywords)
+        self.gazetteer = open_gazetteer(settings)
+        # Test calls are never suggested to real ones.
+        self.recent_calls = {test: RecentCalls() for test in (False, True)}
         self.models = models = load_models(settings, speech=speech)
         self._workers = Workers(thread_budget(settings), "model")
         # Endpointing and tagging take milliseconds, and must not queue behind a long utterance.
@@ -39,6 +46,7 @@ class Stages:
             if models.translator
             else None
         )
+        self._locating: Lane[Callable[[], Place], Place] = Lane("addresses", Rank.QUICK, call_each)
         self._summarizing = Lane("llm", Rank.LLM, self._step)
         self._llm_turn = asyncio.Lock()
         self._llm_step = threading.Lock()
@@ -62,6 +70,14 @@ class Stages:
 
     async def tag(self, turn: Turn, context: Sequence[Turn]) -> Findings:
         return await self._quick.run(self._tagging, (turn, context))
+
+    async def locate(self, location: Location, **clues: Any) -> Place:
+        """Takes what Gazetteer.resolve does."""
+        if self.gazetteer is None:
+            return Place.unchecked(location)
+        return await self._quick.run(
+            self._locating, partial(self.gazetteer.resolve, location, **clues)
+        )
 
     async def translate(self, original: Original) -> str | None:
         return await self._workers.run(self._translating, original) if self._translating else None
@@ -87,3 +103,5 @@ class Stages:
     def close(self) -> None:
         self._workers.close()
         self._quick.close()
+        if self.gazetteer:
+            self.gazetteer.close()

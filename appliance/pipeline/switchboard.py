@@ -1,8 +1,10 @@
 """Admits live calls, pairs their sides, and sees each through to its final incident."""
 
 import asyncio
+import contextlib
 import logging
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from uuid import uuid4
@@ -10,7 +12,7 @@ from uuid import uuid4
 from appliance.delivery.publisher import Publisher
 from appliance.delivery.store import Record
 from appliance.domain.audio import Channel, Samples
-from appliance.domain.incident import AlertMessage, Incident, TranscriptMessage
+from appliance.domain.incident import AlertMessage, Incident, Network, TranscriptMessage
 from appliance.domain.turns import Speaker
 from appliance.pipeline.call import Call, Outgoing
 from appliance.pipeline.stages import Stages
@@ -19,6 +21,8 @@ from appliance.speech.transcriber import Transcriber
 
 log = logging.getLogger(__name__)
 
+_LARGEST_CONTEXT = 16_384
+_EARLY_SECONDS = 10
 _KINDS = {Incident: "incident", AlertMessage: "alert", TranscriptMessage: "transcript"}
 
 
@@ -53,6 +57,7 @@ class LiveCalls:
         self._publisher = publisher
         self._health = health
         self._calls: dict[_Open, asyncio.Task[None]] = {}
+        self._early: deque[tuple[float, str, Network]] = deque(maxlen=1000)
 
     def __len__(self) -> int:
         return len(self._calls)
@@ -80,6 +85,22 @@ class LiveCalls:
 
         return _Side(transcriber, hang_up)
 
+    def add_context(self, call_id: str, payload: bytes) -> None:
+        """It may come just before its call does, since both leave the phone system at once."""
+        try:
+            network = Network.model_validate_json(payload[:_LARGEST_CONTEXT])
+            if network == Network():
+                raise ValueError
+        except ValueError:
+            log.warning("Ignored a context message with no valid number or location")
+            return
+        ids = call_id, call_id.lower()
+        lines = [line for line in self._calls if line.call.id in ids or line.dialled in ids]
+        if lines and lines[-1].connected:
+            lines[-1].call.add_context(network)
+        else:
+            self._early.append((time.monotonic() + _EARLY_SECONDS, call_id.lower(), network))
+
     async def drain(self) -> None:
         """Once the sources have hung up, waits for every final incident."""
         await asyncio.gather(*self._calls.values())
@@ -91,7 +112,13 @@ class LiveCalls:
         # Consumers keep the highest revision of an id, so a second call must never reuse one.
         used = self._publisher.knows(dialled) or any(c.call.id == dialled for c in self._calls)
         call_id = f"{dialled}-{uuid4().hex[:8]}" if used else dialled
-        call = Call(self._stages, call_id, source, test=test, publish=self._publish)
+        call = Call(
+            self._stages, call_id, source, dialled=dialled, test=test, publish=self._publish
+        )
+        for early in [each for each in self._early if each[1] == dialled]:
+            self._early.remove(early)
+            if early[0] > time.monotonic():
+                call.add_context(early[2])
         line = _Open(call, dialled)
         self._calls[line] = asyncio.create_task(self._see_through(line))
         log.info("Call %s began on %s", call_id, source)
@@ -99,7 +126,10 @@ class LiveCalls:
 
     async def _see_through(self, line: _Open) -> None:
         try:
-            await line.over.wait()
+            while not line.over.is_set():
+                line.call.check_silence()
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(line.over.wait(), 1)
             await asyncio.gather(*line.flushing, return_exceptions=True)
             incident = await line.call.finish()
             log.info("Call %s ended at revision %d", incident.call_id, incident.revision)

@@ -37,6 +37,11 @@ class Lane(Generic[In, Out]):
     spare: bool = False  # work that can wait, and so never takes the last worker
 
 
+def call_each(work: Sequence[Callable[[], Out]]) -> list[Out]:
+    """For a lane whose items are the work itself."""
+    return [each() for each in work]
+
+
 @dataclass(eq=False)
 class _Job:
     lane: Lane[Any, Any]

@@ -8,7 +8,7 @@ import numpy as np
 
 from appliance.domain.audio import SPEECH_RATE
 from appliance.domain.turns import Speaker
-from appliance.runtime.workers import Lane, Rank, Workers
+from appliance.runtime.workers import Lane, Rank, Workers, call_each
 from appliance.speech import guards, passage
 from appliance.speech.recognizer import Hearing, Recognizer, Request
 from appliance.speech.segmenter import Utterance
@@ -21,10 +21,6 @@ _CALLER_FIRST_SECONDS = 0.4
 _SHORTEST_TO_HALVE = 1.5
 
 
-def _call_each(work: Sequence[Segmenting]) -> list[list[Utterance]]:
-    return [each() for each in work]
-
-
 class Listener:
     def __init__(
         self, vad: Vad, recognizer: Recognizer, workers: Workers, quick: Workers, *, live: bool
@@ -35,7 +31,7 @@ class Listener:
         self._workers = workers
         self._quick = quick
         run = recognizer.recognize
-        self._segmenting = Lane("vad", Rank.QUICK, _call_each)
+        self._segmenting: Lane[Segmenting, list[Utterance]] = Lane("vad", Rank.QUICK, call_each)
         # Batches are measured in seconds of audio. A bigger one is cheaper and ends later.
         self._final = Lane("speech", Rank.SPEECH, run, batch=12 if live else 30)
         self._partial = Lane("partial text", Rank.PARTIAL, run, spare=not self.streaming)

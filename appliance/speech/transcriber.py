@@ -60,6 +60,7 @@ class Transcriber:
         start: float = 0.0,
         partials: bool = False,
     ) -> None:
+        self.seconds_heard = 0.0
         self._listener = listener
         self._transcript = transcript
         self._speaker = speaker
@@ -74,12 +75,17 @@ class Transcriber:
         self._tasks: set[asyncio.Task[None]] = set()
         self._rereadings: set[asyncio.Task[None]] = set()
 
+    @property
+    def is_speaking(self) -> bool:
+        return self._open is not None
+
     async def hear(self, samples: Samples, rate: int) -> None:
         if rate != self._rate:
             await self._segment_block()
             self._rate = rate
         self._block.append(samples)
         self._clock += len(samples) / rate
+        self.seconds_heard += len(samples) / rate
         if sum(map(len, self._block)) >= _BLOCK_SECONDS * rate:
             await self._segment_block()
             self._look_ahead()

@@ -110,3 +110,36 @@ def test_a_reused_uuid_a_stalled_line_and_a_full_box(environment, serve, inbox):
     assert len({final["call_id"] for final in inbox.finals()}) == 2
     assert all(final["gaps"][0]["speaker"] == "caller" for final in inbox.finals())
     wait_for(lambda: inbox.states()[-1] == "ready")
+
+
+def test_a_call_box_a_context_message_and_a_silent_line(
+    environment, serve, inbox, mosquitto, tmp_path
+):
+    (tmp_path / "site.toml").write_text(
+        """[site]
+        name = "s"
+        node = "n"
+        call_boxes = [{ number = "617 555 0100", place = "Town hall, lift 2" }]"""
+    )
+    daemon, early, late = serve("--config", tmp_path / "site.toml"), uuid4(), uuid4()
+    wait_for(inbox.states)
+
+    def tell(identity, payload):
+        mosquitto.publish(f"callbox/v1/s/n/calls/{identity}/context", payload)
+
+    def latest(identity):
+        return [each for each in inbox.of("incident") if each["call_id"] == str(identity)][-1]
+
+    tell(early, '{"number": "+16175550100"}')
+    with daemon.dial(early) as lift, daemon.dial(late) as mobile:
+        wait_for(lambda: len(inbox.of("incident")) >= 2)
+        tell(late, "not JSON")
+        tell(late, '{"number": "555-0142", "location": {"latitude": 42.37, "longitude": -71.11}}')
+        wait_for(lambda: latest(late)["network"] and latest(early)["network"])
+        lift.sendall(as_frames(silence(11, 8000)) + b"\x00\x00\x00")
+        mobile.sendall(b"\x00\x00\x00")
+        wait_for(lambda: len(inbox.finals()) == 2)
+    assert latest(early)["location"]["value"] == "Town hall, lift 2"
+    assert latest(late)["location"]["latitude"] == 42.37
+    assert latest(late)["callback"]["value"] == "5550142"
+    assert latest(late)["type"]["value"] == "unknown", "no audio is not silence"

@@ -111,7 +111,9 @@ def test_neither_the_batch_nor_a_wrong_draft_changes_the_text(short):
     alone = [short.recognize([request])[0] for request in requests]
     assert [each.text for each in short.recognize(requests)] == [each.text for each in alone]
     drafts = [alone[n] for n in (0, 2, 1, 3, 6, 5, 0)]
-    drafted = short.recognize([replace(r, earlier=d) for r, d in zip(requests, drafts, strict=True)])
+    drafted = short.recognize(
+        [replace(r, earlier=d) for r, d in zip(requests, drafts, strict=True)]
+    )
     assert [each.text for each in drafted] == [each.text for each in alone]
 
 

@@ -76,7 +76,9 @@ def folder(tmp_path_factory):
             capped = Min(heard, cap)  y = Add(capped, bias)
             h2 = Identity(h)  c2 = Identity(c) }""",
         {"bands": bands * 20, "cap": 16, "bias": bias},
-        model_type="lstm", T=8, decode_chunk_len=8,
+        model_type="lstm",
+        T=8,
+        decode_chunk_len=8,
         **dict.fromkeys(("num_encoder_layers", "rnn_hidden_size", "d_model"), 1),
     )
     save(

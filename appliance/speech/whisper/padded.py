@@ -9,7 +9,13 @@ import numpy as np
 
 from appliance.runtime.compute import Compute
 from appliance.speech.recognizer import Hearing, Request
-from appliance.speech.whisper.engine import Task, Whisper, choose_language, language_evidence, token_limit
+from appliance.speech.whisper.engine import (
+    Task,
+    Whisper,
+    choose_language,
+    language_evidence,
+    token_limit,
+)
 from appliance.speech.whisper.features import POSITIONS, log_mel, positions_of
 
 
@@ -68,6 +74,9 @@ class PaddedWhisper(Whisper):
     def _scores(self, encoded: object, requests: Sequence[Request]) -> list[dict[str, float]]:
         detected = map(dict, self._model.detect_language(encoded))
         return [
-            language_evidence(request, {code: math.log(chances[f"<|{code}|>"] + 1e-12) for code in request.languages})
+            language_evidence(
+                request,
+                {code: math.log(chances[f"<|{code}|>"] + 1e-12) for code in request.languages},
+            )
             for request, chances in zip(requests, detected, strict=True)
         ]

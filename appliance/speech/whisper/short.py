@@ -15,7 +15,13 @@ import numpy as np
 from appliance.runtime.compute import Compute
 from appliance.speech.recognizer import Hearing, Request
 from appliance.speech.whisper.alignment import token_starts
-from appliance.speech.whisper.engine import Task, Whisper, choose_language, language_evidence, token_limit
+from appliance.speech.whisper.engine import (
+    Task,
+    Whisper,
+    choose_language,
+    language_evidence,
+    token_limit,
+)
 from appliance.speech.whisper.features import POSITIONS, Floats, log_mel, positions_of
 from appliance.speech.whisper.graphs import Decoding, Graphs
 
