@@ -16,9 +16,10 @@ from appliance.incident.wording import fuller
 Key = tuple[object, ...]
 _RUNNER_UP = 0.25  # the confidence from which a second type counts
 _METRES_A_NUMBER = 4  # along a street, where there are no coordinates
+_NEXT_DOORS = 20
 _SAME_STREET = 0.25  # the score of two calls that share a street and cannot be measured
 _SAME_SPOT_METRES = 5
-_OTHER_TYPE = 0.85
+_OTHER_TYPE = 0.4
 
 
 class Reach(Strict):
@@ -30,6 +31,7 @@ class Reach(Strict):
 class _Rules(Strict):
     private: frozenset[str]
     otherwise: Reach
+    unlike: Reach
     families: dict[str, Reach]
 
 
@@ -45,7 +47,11 @@ def _reaches(one: frozenset[str], other: frozenset[str]) -> tuple[Reach, ...]:
     if one <= rules.private and other <= rules.private:
         return ()
     shared = tuple(f for f in rules.families.values() if f.types & one and f.types & other)
-    return shared or (rules.otherwise,) * bool((one & other) - rules.private)
+    if not shared and (one & other) - rules.private:
+        return (rules.otherwise,)
+    if not shared and all(types - rules.private or "unknown" in types for types in (one, other)):
+        return (rules.unlike,)
+    return shared
 
 
 def longest_seconds() -> float:
@@ -73,6 +79,14 @@ def _flat(text: str) -> str:
     return "".join([word for word in words if word.isdecimal() or len(word) == 1] or words)
 
 
+def _spot(place: Place) -> Point | None:
+    """A suggestion may rest on the likeliest candidate, as a dispatch may not."""
+    best = place.positions[0] if place.positions and not place.address else place
+    if best.kind in ("street", "town") or best.latitude is None or best.longitude is None:
+        return None
+    return best.latitude, best.longitude
+
+
 @dataclass(frozen=True, slots=True)
 class Report:
     """What one call says of its event."""
@@ -84,6 +98,7 @@ class Report:
     point: Point | None
     streets: tuple[str, ...]
     number: str
+    is_unlisted: bool  # the site has no such number, so it tells little of where
     flat: str
     landmark: str
     town: str
@@ -95,10 +110,6 @@ class Report:
         types = {each.value for each in assessment.type.runners_up if each.confidence >= _RUNNER_UP}
         if any(alert.kind == "person_trapped" for alert in assessment.alerts):
             types.add("trapped_person")
-        point = None
-        is_spot = place.kind not in ("street", "town")
-        if is_spot and place.latitude is not None and place.longitude is not None:
-            point = place.latitude, place.longitude
         said = [parts[tag] for tag in ("street", "road", "cross") if tag in parts]
         streets = place.streets + said[len(place.streets) :]
         number = "".join(_words(parts.get("num", "")))
@@ -110,9 +121,10 @@ class Report:
             named,
             frozenset(types | {named}),
             assessment.language,
-            point,
+            _spot(place),
             tuple(streets[: 1 if number else 2]),
             number,
+            place.match == "street_only",
             _flat(parts.get("unit", "")),
             landmark or "",
             parts.get("town", ""),
@@ -170,7 +182,8 @@ def nearness(one: Report, other: Report) -> Nearness | None:
         return Nearness("nearby", metres)
     if shared and one.number.isdecimal() and other.number.isdecimal():
         gap = abs(int(one.number[:9]) - int(other.number[:9]))
-        return Nearness("nearby", gap * _METRES_A_NUMBER)
+        is_measure = not (one.is_unlisted or other.is_unlisted) or gap < _NEXT_DOORS
+        return Nearness("nearby", gap * _METRES_A_NUMBER) if is_measure else Nearness("same street")
     return Nearness("same street") if shared else None
 
 
@@ -182,9 +195,10 @@ def are_different_flats(one: Report, other: Report) -> bool:
 def kinship(one: Report, other: Report, near: Nearness, quiet_seconds: float) -> float:
     """Above 0 if they may be one event. It is at most 1, and no less than -1."""
     reaches = _reaches(one.types, other.types) or (_rules().otherwise,) * near.is_same
-    best = -1.0 if reaches else 0.0
+    best = 0.0 if not reaches or reaches == (_rules().unlike,) else -1.0
     for reach in reaches:
         if (freshness := 1 - quiet_seconds / (60 * reach.minutes)) > 0:
-            score = _SAME_STREET if near.metres is None else 1 - near.metres / reach.metres
+            vague = _SAME_STREET * (reach.metres >= _rules().otherwise.metres)
+            score = vague if near.metres is None else 1 - near.metres / reach.metres
             best = max(best, score * (1 + freshness) / 2)
     return best if one.type == other.type else best * _OTHER_TYPE

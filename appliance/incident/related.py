@@ -15,6 +15,8 @@ from appliance.incident.kinship import Key, Report
 MOST_CALLS = 5000
 MOST_LISTED = 50
 _COMPARED = 5  # members from each end of a group
+_LOYALTY = 1.5
+_BY_SIZE = 0.5
 _GROUPS_A_KEY = 12
 _URGENCIES: tuple[Urgency, ...] = get_args(Urgency)  # the most urgent first
 
@@ -124,14 +126,17 @@ class RecentCalls:
 
     def _choose(self, call_id: str, report: Report) -> _Group:
         own = self._calls[call_id].group if call_id in self._calls else None
-        if own and own.score(call_id, report) > 0:  # suggestions must not jump about
-            return own
+        if own and own.members[call_id] == report and len(own.members) > 1:
+            return own  # it moves only when its own words change: suggestions must not jump about
         around = (reversed(self._filed.get(key, {})) for key in report.keys(around=1))
         groups = dict.fromkeys(group for each in around for group in islice(each, _GROUPS_A_KEY))
-        scores = {group: group.score(call_id, report) for group in groups}
+        # Of two groups that fit, the larger: otherwise one event grows two.
+        scores = {g: g.score(call_id, report) * len(g.members) ** _BY_SIZE for g in groups}
+        if own in scores:
+            scores[own] *= _LOYALTY
         if scores and scores[best := max(scores, key=scores.__getitem__)] > 0:
             return best
-        if own and (len(own.members) == 1 or own.members[call_id] == report):
+        if own and len(own.members) == 1:
             return own
         ids = chain([call_id], (f"{call_id}-{n}" for n in count(2)))
         return _Group(next(each for each in ids if each not in self._groups))

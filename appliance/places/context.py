@@ -10,7 +10,9 @@ from appliance.places.likeness import Fit, Grade, Heard
 from appliance.places.names import parse_name
 from appliance.places.readings import LONGEST_PART, trimmings
 
-OFFERED = 10.0  # the cost beyond which a name is not worth showing
+OFFERED = 11.0  # the cost beyond which a name is not worth showing
+_SHORTLIST = 40  # names that are compared in full
+_QUICK_SHORTLIST = 6  # where only a close fit is of use
 _TOWN_MISHEARD = 4.0
 _OTHER_TOWN = Fit(3.0, Grade.CONTRARY)
 _OTHER_DISTRICT = Fit(2.5)  # callers and registers draw these borders differently
@@ -39,35 +41,38 @@ class Context:
         self._index = index
         self._spoken = spoken
         self._near = near
-        self._found: dict[tuple[str, int | None], list[tuple[Entry, Fit]]] = {}
+        self._found: dict[tuple[str, int | None, bool], list[tuple[Entry, Fit]]] = {}
         self._town_was_said = bool(town.strip())
         self.areas = self._areas(town.split(",")[:_MOST_MENTIONS], _TOWN_MISHEARD)
         recent = list(dict.fromkeys(mentioned))[-_MOST_MENTIONS:] if index.town_count > 1 else []
         self._mentioned = {
             entry.town
             for text in recent
-            for entry, fit in self.find(text)
+            for entry, fit in self.find(text, quick=True)
             if fit.grade == Grade.SAME
         }
 
-    def find(self, text: str, base: int | None = None) -> list[tuple[Entry, Fit]]:
+    def find(
+        self, text: str, base: int | None = None, *, quick: bool = False
+    ) -> list[tuple[Entry, Fit]]:
         """The site's names that the text may be, best first. A house number widens the search."""
-        if (text, base) not in self._found:
-            also = self._index.having(base) if base else set()
+        if (key := (text, base, quick)) not in self._found:
+            also = self._index.having(base) if base and not quick else set()
+            most = _QUICK_SHORTLIST if quick else _SHORTLIST
             best: dict[Entry, Fit] = {}
             for lexicon in self._index.lexicons if len(text) <= LONGEST_PART else ():
                 for left, trimming in trimmings(text, lexicon, self._spoken):
                     if not (name := parse_name(left, lexicon)).words:
                         continue
                     heard = Heard(name, lexicon, self._spoken, trimmed=trimming.cost > 0)
-                    for entry, fit in self._index.search(heard, lexicon, OFFERED, also):
+                    for entry, fit in self._index.search(heard, lexicon, OFFERED, most, also):
                         best[entry] = min(fit + trimming, best.get(entry, Fit(math.inf)))
-            self._found[text, base] = sorted(best.items(), key=lambda item: (item[1], item[0].id))
-        return self._found[text, base]
+            self._found[key] = sorted(best.items(), key=lambda item: (item[1], item[0].id))
+        return self._found[key]
 
     def _areas(self, texts: Sequence[str], limit: float) -> dict[Entry, Fit]:
         areas: dict[Entry, Fit] = {}
-        for text in texts:
+        for text in filter(str.strip, texts):
             found = [
                 (entry, fit)
                 for entry, fit in self.find(text)

@@ -103,7 +103,9 @@ class Gazetteer:
         areas = [area.name for area in context.areas if area.town == town]
         if town and areas and "town" in rest:
             rest["town"] = ", ".join(dict.fromkeys(areas))
-        pieces = [chosen.value or chosen.way, *(rest[tag] for tag in order)]
-        if town and "town" not in parts and self._index.town_count > 1 and town != chosen.way:
+        said = " ".join(parts[tag] for tag in chosen.reading.used if tag in parts).split()
+        kept = [word for word in said if word.lower() in lexicon_for(chosen.entry.language).kept]
+        pieces = [chosen.value or chosen.way, *kept, *(rest[tag] for tag in order)]
+        if town and "town" not in rest and self._index.town_count > 1 and town not in pieces[0]:
             pieces.append(town)
         return ", ".join(pieces)

@@ -16,9 +16,9 @@ from appliance.places.likeness import Fit, Heard, Spelling
 from appliance.places.names import parse_name
 from appliance.places.writer import NameKind
 
-SHORTLIST = 40  # names that are compared in full
 FEW_STREETS = 100
 MOST_ROWS = 400
+_ALIAS = Fit(0.15)  # a place's own name comes before another's nickname
 _IN = "IN (SELECT value FROM json_each(?))"
 
 
@@ -92,14 +92,14 @@ class Index:
         rows = self._rows(f"SELECT spellings FROM grams WHERE gram {_IN}", _listed(grams))
         return np.frombuffer(b"".join(row[0] for row in rows), np.intc)
 
-    def _shortlist(self, heard: Heard) -> set[int]:
+    def _shortlist(self, heard: Heard, most: int) -> set[int]:
         grams = heard.grams()
         shared = np.bincount(self._filed_under(grams), minlength=len(self._gram_counts))
-        found = np.flatnonzero(shared)
+        found = np.flatnonzero(shared > 0)
         # A long name is forgiven half its length, since people shorten it.
         scores = shared[found] / (len(grams) + self._gram_counts[found] / 2)
-        if len(found) > SHORTLIST:
-            found = found[np.argpartition(-scores, SHORTLIST)[:SHORTLIST]]
+        if len(found) > most:
+            found = found[np.argpartition(-scores, most)[:most]]
         same = self._filed_under(f"={key}" for key in heard.keys())  # noqa: SIM118
         return {*found.tolist(), *same[:MOST_ROWS].tolist()}
 
@@ -114,16 +114,16 @@ class Index:
         return {row[0] for row in rows} if len(rows) < FEW_STREETS else set()
 
     def search(
-        self, heard: Heard, lexicon: Lexicon, limit: float, also: set[int]
+        self, heard: Heard, lexicon: Lexicon, limit: float, most: int, also: set[int]
     ) -> list[tuple[Entry, Fit]]:
         rows = self._rows(
             f"""SELECT id, text, sound, whole_sound, is_street FROM spellings
             WHERE id {_IN} AND language = ?""",
-            _listed(self._shortlist(heard) | also),
+            _listed(self._shortlist(heard, most) | also),
             lexicon.code,
         )
         fits = {
-            spelling: fit
+            spelling: (text, fit)
             for spelling, text, sound, whole, is_street in rows
             for written in [Spelling(parse_name(text, lexicon), sound, whole)]
             if (fit := heard.fit(written, is_street=is_street)).cost <= limit
@@ -133,7 +133,8 @@ class Index:
             WHERE spelling {_IN}""",
             _listed(fits),
         )
-        return [(Entry(*row[1:]), fits[row[0]]) for row in rows]
+        found = ((Entry(*row[1:]), *fits[row[0]]) for row in rows)
+        return [(entry, fit if text == entry.name else fit + _ALIAS) for entry, text, fit in found]
 
     def entry(self, place: int) -> Entry:
         return Entry(*self._rows("SELECT * FROM places WHERE id = ?", place)[0])

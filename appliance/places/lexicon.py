@@ -70,6 +70,8 @@ class Lexicon(Strict):
     surname_suffices: bool = False
     plain_type: Annotated[str, BeforeValidator(_plain)] = ""
     fillers: Words
+    common_ending: re.Pattern[str] | None = None
+    kept: Words = frozenset()
     joiners: Words = frozenset()
     crossing_words: Words
     types: Spellings

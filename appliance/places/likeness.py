@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 from appliance.places.lexicon import Lexicon
 from appliance.places.names import Name, inflections, sound_of
@@ -20,7 +20,8 @@ WORDS_UNSAID = 2.0
 CONTRADICTED = 2.0
 MISHEARD = 1.0
 PER_DISTANCE = 12.0
-LETTERS_SHARE = 0.3  # of the distance; the rest is by sound
+OTHER_ONSET = 0.06  # the first sound of a name is the one most often heard right
+LETTERS_SHARE = 0.2  # of the distance; the rest is by sound
 
 # A sound is written as its manner, its family and itself, so that edit distance charges little for
 # what a telephone confuses, such as m and n.
@@ -69,11 +70,15 @@ def features_of(sound: str) -> str:
     return sound.translate(_FEATURES)
 
 
+def _edits(one: str, other: str) -> float:
+    """The first forgives a dropped syllable, and the second does not."""
+    return (Indel.normalized_distance(one, other) + Levenshtein.normalized_distance(one, other)) / 2
+
+
 def _distance(letters: str, sounds: set[str], other_letters: str, other_sound: str) -> float:
     other = features_of(other_sound)
-    by_sound = min(Indel.normalized_distance(sound, other) for sound in sounds)
-    by_letters = Indel.normalized_distance(letters, other_letters)
-    return LETTERS_SHARE * by_letters + (1 - LETTERS_SHARE) * by_sound
+    by_sound = min(_edits(s, other) + OTHER_ONSET * (s[:2] != other[:2]) for s in sounds)
+    return LETTERS_SHARE * _edits(letters, other_letters) + (1 - LETTERS_SHARE) * by_sound
 
 
 @dataclass(frozen=True)
@@ -127,13 +132,22 @@ class Heard:
         if by_words and by_words.grade != Grade.CONTRARY:
             return inflected + by_words
         cost = MISHEARD + min(
-            PER_DISTANCE * _distance(heard.core, form.sounds, name.core, spelling.sound)
+            self._per_distance(heard, name)
+            * _distance(heard.core, form.sounds, name.core, spelling.sound)
             + self._types(name).cost,
             self._as_one_word(form, spelling),
         )
         if self._contradicts(name):
             return Fit(cost + CONTRADICTED, Grade.CONTRARY)
         return Fit(min(cost, by_words.cost), Grade.CONTRARY) if by_words else Fit(cost, Grade.ALIKE)
+
+    def _per_distance(self, heard: Name, name: Name) -> float:
+        """An ending that half the town's names share says little for a match."""
+        pattern = self._lexicon.common_ending
+        ending = pattern.search(name.core, 1) if pattern else None
+        if not ending or not heard.core.endswith(ending[0]):
+            return PER_DISTANCE
+        return PER_DISTANCE * min(2.0, len(name.core) / ending.start())
 
     def _as_one_word(self, form: _Form, spelling: Spelling) -> float:
         """The type may be misheard too, or be part of the name."""
@@ -143,7 +157,7 @@ class Heard:
         whole = _distance(heard.whole, form.whole_sounds, name.whole, spelling.whole_sound)
         # A type that is nearly there must not water down a name that is not.
         whole *= len(name.whole) / len(name.core)
-        return PER_DISTANCE * whole + TYPE_ADDED * bool(heard.type and name.type)
+        return self._per_distance(heard, name) * whole + TYPE_ADDED * bool(heard.type and name.type)
 
     def _types(self, name: Name) -> Fit:
         heard, plain = self.name.type, self._lexicon.plain_type

@@ -12,7 +12,7 @@ from appliance.places import geometry
 from appliance.places.geometry import Line
 from appliance.places.layouts import Fields
 from appliance.places.lexicon import Lexicon, lexicon_for, lexicons, words_of
-from appliance.places.names import parse_name, tidy
+from appliance.places.names import parse_name
 from appliance.places.numbers import base_of, number_key, split_address
 from appliance.places.report import FileReport
 from appliance.places.tables import Row, read_rows
@@ -278,7 +278,7 @@ class _Loader:
         return found
 
     def _crossing(self, names: Sequence[str], town: str, point: Point | None) -> None:
-        streets = [self._name("street", name, town, point) for name in names if tidy(name)]
+        streets = [self._name("street", name, town, point) for name in names if name.strip()]
         if len(streets) < 2:
             raise _Unusable("a crossing of fewer than two streets")
         self._writer.add_crossing(streets, point)

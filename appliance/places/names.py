@@ -114,9 +114,22 @@ def sound_of(words: tuple[str, ...], lexicon: Lexicon) -> str:
     return "".join(_word_sound(word, lexicon) for word in words)
 
 
-def tidy(text: str) -> str:
+def tidy(text: str, lexicon: Lexicon, *, has_acronyms: bool = False) -> str:
     """Names that a file shouts or whispers get capitals; any others stay as they are."""
     text = " ".join(text.split())
-    if not (text.isupper() and len(text) > 4) and not (text.islower() and text[0].isalpha()):
+    is_whispered = text.islower() and text[0].isalpha()
+    if has_acronyms and not is_whispered and not (text.isupper() and " " in text):
         return text
-    return re.sub(r"(?<![\w'])\w[\w']*", lambda word: word[0].capitalize(), text)
+
+    def cased(found: re.Match[str]) -> str:
+        word, plain = found[0], "".join(words_of(found[0]))
+        if not is_whispered and not word.isupper():
+            return word
+        if plain in lexicon.direction_of and not plain[2:]:
+            return word.upper()
+        is_known = plain in lexicon.in_full and " " not in lexicon.in_full[plain]
+        is_word = plain[2:] and re.search("[aeiouy]", plain) and not re.fullmatch("[ivx]+", plain)
+        is_word = is_word or plain in lexicon.fillers or plain[:1].isdecimal()
+        return word.capitalize() if is_known or is_word or is_whispered or plain[3:] else word
+
+    return re.sub(r"\w[\w']*", cased, text)

@@ -23,7 +23,7 @@ _CROSSES = 2.5  # what it counts against a street that the cross street does not
 _HAS_LANDMARK = 2.5
 _PER_DIGIT = 0.5
 _PER_SIZE = 0.15  # more calls come from a long street
-_OVERHEARD = 6.0  # untagged words fit something by chance, so they must fit well
+_OVERHEARD = 6.5  # untagged words fit something by chance, so they must fit well
 _STREETS_RENUMBERED = 3
 
 Found = list[tuple[Entry, Fit]]
@@ -58,7 +58,7 @@ class Offer:
     def support(self) -> float:
         """Few streets have a long number, so having it bears the name out."""
         is_listed = self.is_whole and not self.is_other
-        return _PER_DIGIT * min(4, sum(map(str.isdecimal, self.reading.number))) * is_listed
+        return _PER_DIGIT * min(3, sum(map(str.isdecimal, self.reading.number))) * is_listed
 
     @property
     def rank(self) -> float:
@@ -96,7 +96,8 @@ class Offers:
     def _of(self, reading: Reading) -> list[Offer]:
         base = base_of(number_key(reading.number, self._spoken))
         found = [
-            (entry, fit + reading.fit) for entry, fit in self._context.find(reading.name, base)
+            (entry, fit + reading.fit)
+            for entry, fit in self._context.find(reading.name, base, quick=reading.is_joined)
         ]
         if reading.is_joined:  # two parts are read as one name only on good grounds
             found = [(entry, fit) for entry, fit in found if fit.cost - reading.fit.cost < 2]
@@ -246,7 +247,7 @@ class Offers:
             yield replace(offer, detail=-_CROSSES, streets=(street.name, cross.name))
         for cross, fit in list(seconds.values())[:2]:
             offer = Offer(cross, reading, fit, "street", cross.name, cross.point, False)
-            yield replace(offer, detail=NOT_LISTED, is_other=True)
+            yield replace(offer, detail=_CROSSES, is_other=True)
 
     def _with_cross_street(self, offers: list[Offer], reading: Reading) -> list[Offer]:
         """A cross street or a landmark beside the address tells streets of one name apart."""

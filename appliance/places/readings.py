@@ -4,13 +4,19 @@ import re
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from appliance.places.lexicon import Lexicon, words_of
 from appliance.places.likeness import Fit, Grade
+from appliance.places.names import parse_name
 from appliance.places.numbers import split_address
 
 LONGEST_PART = 120  # characters; anything longer is a sentence, not a name
 MOST_TRIMMED = 3  # words at either end
 RETAGGED = Fit(0.3)
+_SHORTEST_MENDED = 5
+_MENDED = Fit(1.0, Grade.ALIKE)
 _TRIMMED = 0.1
 _CUT = Fit(2.0, Grade.ALIKE)
 
@@ -30,6 +36,18 @@ def _is_among(word: str, words: Container[str]) -> bool:
     return "".join(words_of(word)) in words
 
 
+def _with_type_mended(words: list[str], lexicon: Lexicon) -> Iterator[tuple[str, Fit]]:
+    """ "Elm Streat"."""
+    if len(words) < 2 or parse_name(" ".join(words), lexicon).type:
+        return
+    types = [each for each in lexicon.type_of if len(each) >= _SHORTEST_MENDED]
+    for at in (0, len(words) - 1) if lexicon.type_position == "first" else (len(words) - 1,):
+        word = "".join(words_of(words[at]))
+        scorer = OSA.normalized_distance
+        if found := process.extractOne(word, types, scorer=scorer, score_cutoff=0.3):
+            yield " ".join([*words[:at], found[0], *words[at + 1 :]]), _MENDED
+
+
 def trimmings(text: str, lexicon: Lexicon, spoken: Lexicon) -> Iterator[tuple[str, Fit]]:
     """The text, and what is left of it without the words that may have been said around a name."""
     words = text.split()
@@ -46,6 +64,7 @@ def trimmings(text: str, lexicon: Lexicon, spoken: Lexicon) -> Iterator[tuple[st
             left = words[start:end]
             if left == words or not all(_is_among(word, lexicon.type_of) for word in left):
                 yield " ".join(left), Fit(_TRIMMED * (len(words) - len(left)))
+    yield from _with_type_mended(words[starts[-1] :], lexicon)
     if lexicon.type_position == "last":  # "Elm Street please"
         for at in range(starts[-1] + 1, len(words) - 1):
             after = words_of(words[at + 1])

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import ijson  # type: ignore[import-untyped]
@@ -19,6 +20,7 @@ from appliance.places.layouts import Fields, Layout
 LARGEST_FILE = 4 << 30
 _HEAD_BYTES = 1 << 16
 _SAMPLE_ROWS = 40
+_LONGEST_CELL = 20  # lines
 _SEPARATORS = ",;\t|"
 _WHOLE_LINES = "\x1f"  # a separator that no file has
 _OTHER_FORMATS = {
@@ -89,6 +91,10 @@ def _cells(path: Path, encoding: str, separator: str) -> Iterator[tuple[int, lis
         line = 1
         try:
             for cells in reader:
+                if reader.line_num - line > _LONGEST_CELL or (
+                    reader.line_num > line and cells[-1].endswith("\n")
+                ):
+                    raise csv.Error  # an open quotation mark has swallowed the rows after it
                 if "".join(cells).strip():
                     yield line, cells
                 line = reader.line_num + 1
@@ -167,8 +173,8 @@ def _features(source: AddressFile, encoding: str, start: str) -> Iterator[Row]:
     prefix = "features.item" if is_collection else "item" if start.startswith("[") else ""
     declared = re.search(r'"crs"\s*:.{0,200}?"name"\s*:\s*"([^"]+)"', start, re.DOTALL)
     by_headings: dict[tuple[str, ...], Layout | None] = {}
-    with source.path.open("rb") as file:
-        as_utf8 = codecs.EncodedFile(file, "utf-8", encoding)
+    with source.path.open(encoding=encoding) as file:
+        as_utf8 = SimpleNamespace(read=lambda size: file.read(size).encode())
         features = ijson.items(as_utf8, prefix, use_float=True, multiple_values=True)
         for number, feature in enumerate(features, 1):
             feature = feature if isinstance(feature, dict) else {}

@@ -17,6 +17,7 @@ SAME_PLACE_METRES = 400
 SAME_TOWN_METRES = 3000
 MOST_CANDIDATES = 6
 _SHOWN = 3.5
+_NAME_FOR_NUMBER = 1.5  # how much worse a misheard name may fit, if its street has the number
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,8 @@ def _distinct(offers: Sequence[Offer], most: int) -> list[Offer]:
 
 def _is_trusted(offer: Offer) -> bool:
     allowance = offer.support + BY_CROSSING * (offer.kind == "crossing")
-    return offer.name.grade == Grade.SAME or offer.name.cost <= TRUSTED + allowance
+    doubt = max(0.0, offer.detail) if offer.is_whole else 0.0
+    return offer.name.grade == Grade.SAME or offer.name.cost + doubt <= TRUSTED + allowance
 
 
 def _explains(offer: Offer) -> tuple[int, bool]:
@@ -60,7 +62,8 @@ def _contenders(offers: Sequence[Offer]) -> list[Offer]:
     same = [offer for offer in possible if offer.name.grade == Grade.SAME]
     same = [offer for offer in same if offer.town.grade != Grade.CONTRARY] or same
     if not same:
-        return possible
+        nearest = min((offer.name.cost + offer.town.cost for offer in possible), default=0)
+        return [offer for offer in possible if offer.name.cost <= nearest + _NAME_FOR_NUMBER]
     closest: dict[Reading, float] = {}
     for offer in same:
         closest[offer.reading] = min(offer.name.cost, closest.get(offer.reading, offer.name.cost))

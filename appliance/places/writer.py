@@ -112,7 +112,7 @@ class IndexWriter:
         by_town = self._by_identity[kind, _identity(name, lexicon)]
         if spelled_town not in by_town:
             by_town[spelled_town] = self._add(
-                _Place(kind, tidy(name), spelled_town, lexicon, point)
+                _Place(kind, tidy(name, lexicon), spelled_town, lexicon, point)
             )
         self._as_written[kind, name, town] = by_town[spelled_town]
         self.known(kind, name, town, point)
@@ -136,13 +136,14 @@ class IndexWriter:
             there = self._places[other].point
             if not (point and there and metres_between(point, there) > SAME_LANDMARK_METRES):
                 return other
-        place = _Place(kind, tidy(name), town, lexicon, point, 0, street, number, row_id)
+        name = tidy(name, lexicon, has_acronyms=True)
+        place = _Place(kind, name, town, lexicon, point, 0, street, number, row_id)
         namesakes.append(self._add(place))
         return namesakes[-1]
 
     def add_alias(self, place: int, alias: str, lexicon: Lexicon) -> None:
         if parse_name(alias, lexicon).words:
-            self._spellings[tidy(alias), lexicon].add(place)
+            self._spellings[tidy(alias, lexicon, has_acronyms=True), lexicon].add(place)
 
     def add_alias_of(self, name: str, alias: str) -> bool:
         """False if no place has that name."""
@@ -220,13 +221,13 @@ class IndexWriter:
                 " Cut them down to the site's own area."
             )
         self._places.append(place)
-        self.add_alias(len(self._places) - 1, place.name, place.lexicon)
+        self._spellings[place.name, place.lexicon].add(len(self._places) - 1)
         return len(self._places) - 1
 
     def _town(self, town: str, lexicon: Lexicon) -> str:
         key = "".join(words_of(town))
         if key and key not in self._towns:
-            self._towns[key] = name = tidy(town.title() if town.isupper() else town)
+            self._towns[key] = name = tidy(town, lexicon)
             self._add(_Place("town", name, name, lexicon, None))
         return self._towns.get(key, "")
 
