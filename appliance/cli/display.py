@@ -106,7 +106,7 @@ def _tag(call_id: str) -> str:
 def _rows(incident: Incident) -> dict[str, str]:
     rows = {label: _describe(getattr(incident, name)) for name, label in _LABELS.items()}
     place = incident.location
-    notes = [place.match] * (place.match != "unchecked" and bool(place.value))
+    notes: list[str] = [place.match] * (place.match != "unchecked" and bool(place.value))
     if notes := notes + [place.source] * (place.source != "speech"):
         rows["Where"] += f" [{', '.join(notes)}]"
     lists = {

@@ -51,10 +51,11 @@ class Summarizer:
 
     def __init__(self, folder: Path, compute: Compute) -> None:
         import llama_cpp
+        from llama_cpp.llama_grammar import LlamaGrammar
 
         offload = compute.device == "cuda" and llama_cpp.llama_supports_gpu_offload()
         self.device = "cuda" if offload else "cpu"
-        self._grammar = llama_cpp.LlamaGrammar.from_string
+        self._grammar = LlamaGrammar.from_string
         self._model = llama_cpp.Llama(
             str(folder / "model.gguf"),
             n_ctx=_CONTEXT,

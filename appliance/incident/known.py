@@ -47,7 +47,7 @@ def with_network(spoken: Place, network: Network, given: Place) -> Whereabouts:
     if spoken.value is None:
         extra = {"source": "network", "status": "heard", "confidence": 0.5, "heard": None}
         return Whereabouts(**dict(given) | extra)
-    reach = _SAME_PLACE_METRES
+    reach: float = _SAME_PLACE_METRES
     if network.point:
         reach += network.radius_metres or _USUAL_RADIUS_METRES
     comparable = network.address or point_of(spoken)

@@ -68,9 +68,10 @@ class Call:
         self._gaps: list[Gap] = []
         self._reading = Reading(stages)
         self._enrichment = Enrichment(stages, self._enriched)
-        self._locating = Locating(stages, (dialled, source) if publish else ())
+        self._locating = Locating(stages, (dialled, source) if publish else (), self._relocate)
         self._assessment = assess(Dialogue(), stages.rules)
-        self._whereabouts: Whereabouts | None = None
+        self._whereabouts = Whereabouts()
+        self._moved = True
         self._began = time.monotonic()
         self._alerts: dict[str, Alert] = {}
         self._published: object = None
@@ -101,6 +102,7 @@ class Call:
             self._unread[turn.id] = turn
         if turn.final:
             self._enrichment.translate(turn, audio)
+            self._locating.second_hearing.keep(turn, audio)
         self._turns[turn.id] = turn
         self._enriched(turn.id)
 
@@ -122,8 +124,7 @@ class Call:
 
     def add_context(self, network: Network) -> None:
         self._locating.add(network)
-        self._whereabouts = None
-        self._changed.set()
+        self._relocate()
 
     def check_silence(self) -> None:
         """Nothing else stirs a call in which nobody speaks."""
@@ -143,12 +144,17 @@ class Call:
                 async with asyncio.timeout(deadline):
                     await asyncio.gather(*(each.reread() for each in self.channels.values()))
                     await self._revise()
+                    await self._locating.second_hearing.finish()
                     await self._enrichment.finish()
             self._enrichment.give_up()
             return await self._revise(final=True)
         finally:
             if self._follower:
                 self._follower.cancel()
+
+    def _relocate(self) -> None:
+        self._moved = True
+        self._changed.set()
 
     def _enriched(self, turn_id: int | None) -> None:
         if turn_id is not None:
@@ -184,15 +190,12 @@ class Call:
                         detected = replace(turn, language=self._assessment.language)
                         self._enrichment.translate(detected, None)
                 self._enrichment.summarize(self._assessment, lambda: self._reading.turns)
-            whereabouts = self._whereabouts
-            if turns or whereabouts is None:
-                network = self._locating.network
-                whereabouts = await self._locating.locate(self._assessment, self._reading)
-                # Context that came meanwhile has asked for another revision, which must look again.
-                self._whereabouts = whereabouts if network is self._locating.network else None
+            if turns or self._moved:
+                self._moved = False
+                self._whereabouts = await self._locating.locate(self._assessment, self._reading)
             raised = [each for each in self._assessment.alerts if each.kind not in self._alerts]
             self._alerts.update((alert.kind, alert) for alert in raised)
-            incident, is_new = self._snapshot(whereabouts, final)
+            incident, is_new = self._snapshot(final)
             if self._publish and not self._ended:
                 self._ended = final
                 await self._publish(self._messages(incident, raised, lines, is_new))
@@ -205,7 +208,7 @@ class Call:
         pending = self._expected or any(channel.is_speaking for channel in self.channels.values())
         return enough and not (self._reading.caller_spoke or pending or self._lost_speech)
 
-    def _snapshot(self, whereabouts: Whereabouts, final: bool) -> tuple[Incident, bool]:
+    def _snapshot(self, final: bool) -> tuple[Incident, bool]:
         assessment = self._assessment
         self._was_silent = self._is_silent(final) or (
             self._was_silent and not self._reading.caller_spoke
@@ -215,10 +218,10 @@ class Call:
         relation = Relation()
         if self._publish:
             recent = self._stages.recent_calls[self._test]
-            relation = recent.update(self.id, self._began, whereabouts, assessment)
+            relation = recent.update(self.id, self._began, self._whereabouts, assessment)
         failures = {"tagger": self._reading.failed, "addresses": self._locating.failed}
         content = dict(assessment) | {
-            "location": whereabouts,
+            "location": self._whereabouts,
             "callback": callback(assessment.callback, self._locating.network),
             "network": self._locating.network,
             "related_calls": relation.calls,

@@ -1,19 +1,25 @@
 """Where one call is: what was said, checked against the site's files and what else is known."""
 
+from collections.abc import Callable
+
 from appliance.domain.assessment import Assessment, Location
 from appliance.domain.incident import Network, Whereabouts
 from appliance.domain.places import Place, Point
 from appliance.incident import known
 from appliance.pipeline.reading import Reading
+from appliance.pipeline.second_hearing import SecondHearing
 from appliance.pipeline.stages import Stages
 from appliance.runtime.health import log_failure
 
 
 class Locating:
-    def __init__(self, stages: Stages, sources: tuple[str, ...]) -> None:
+    def __init__(
+        self, stages: Stages, sources: tuple[str, ...], changed: Callable[[], None]
+    ) -> None:
         """`sources` are the names under which a call box may stand for this call's line."""
         self.network: Network | None = None
         self.failed = False
+        self.second_hearing = SecondHearing(stages, changed)
         self._stages = stages
         self._sources = sources
         self._given: dict[tuple[str | None, Point | None], Place] = {}
@@ -35,13 +41,15 @@ class Locating:
             given = await self._look_up(box.place, point)
         elif network.address or network.point:
             given = await self._look_up(network.address, network.point)
+        turns = reading.around(assessment.location.evidence)
         spoken = await self._resolve(
             assessment.location,
             language=assessment.language,
             mentioned=reading.other_places,
             near=given and known.point_of(given),
-            turns=reading.around(assessment.location.evidence),
+            turns=turns,
         )
+        spoken = self.second_hearing.improve(spoken, turns)
         if given is None:
             return Whereabouts(**dict(spoken))
         return (

@@ -1,5 +1,6 @@
 """Checks and loads a profile's models and the site's addresses."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,9 +17,12 @@ from appliance.speech.recognizer import Recognizer, Translator
 from appliance.speech.text_translator import TextTranslator
 from appliance.speech.transducer import Transducer, TransducerWithWhisper
 from appliance.speech.vad import Vad
+from appliance.speech.whisper.biasing import NameListener
 from appliance.speech.whisper.engine import Whisper
 from appliance.speech.whisper.padded import PaddedWhisper
 from appliance.speech.whisper.short import ShortWhisper
+
+_MOST_NAMES = 20_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Models:
     recognizer: Recognizer | None
     translator: Translator | None
     summarizer: Summarizer | None
+    name_listener: NameListener | None
     versions: dict[str, str]
 
     @property
@@ -41,8 +46,11 @@ def thread_budget(settings: Settings) -> int:
     return settings.compute.threads or usable_cores()
 
 
-def load_models(settings: Settings, *, speech: bool = True) -> Models:
-    """Every engine runs on one thread, that of whichever worker calls it."""
+def load_models(settings: Settings, names: Sequence[str] = (), *, speech: bool = True) -> Models:
+    """Every engine runs on one thread, that of whichever worker calls it.
+
+    `names` are the site's streets and landmarks, the likeliest first.
+    """
     recipes = {recipe.role: recipe for recipe in needed_recipes(settings, speech=speech)}
     compute = Compute(choose_device(settings.compute.device))
     with ThreadPoolExecutor(thread_budget(settings)) as pool:
@@ -56,8 +64,10 @@ def load_models(settings: Settings, *, speech: bool = True) -> Models:
     recognizer: Recognizer | None = whisper
     if whisper and "transducer" in built:
         language = recipes["transducer"].language or "en"
-        folder, hotwords = built["transducer"].folder, settings.speech.hotwords
-        recognizer = TransducerWithWhisper(Transducer(folder, compute, language, hotwords), whisper)
+        transducer = Transducer(
+            built["transducer"].folder, compute, language, settings.speech.hotwords
+        )
+        recognizer = TransducerWithWhisper(transducer, whisper)
     elif whisper and settings.speech.hotwords:
         raise CallboxError("speech.hotwords needs the jetson profile's transducer. Remove it.")
     translator: Translator | None = whisper if settings.translation.enabled else None
@@ -69,6 +79,9 @@ def load_models(settings: Settings, *, speech: bool = True) -> Models:
         recognizer,
         translator,
         Summarizer(built["llm"].folder, compute) if "llm" in built else None,
+        NameListener(whisper, names[:_MOST_NAMES])
+        if names and isinstance(whisper, ShortWhisper)
+        else None,
         {"callbox": version("callbox"), "settings": settings.digest()}
         | {role: model.version for role, model in built.items()},
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from appliance.config import Settings
 from appliance.domain.assessment import Field, Location
+from appliance.domain.audio import Samples
 from appliance.domain.findings import Findings
 from appliance.domain.incident import StageTime
 from appliance.domain.places import Place
@@ -17,7 +18,7 @@ from appliance.incident.rules import load_rules
 from appliance.pipeline.models import load_models, open_gazetteer, thread_budget
 from appliance.runtime.workers import Lane, Rank, Workers, call_each
 from appliance.speech.listener import Listener
-from appliance.speech.recognizer import Original
+from appliance.speech.recognizer import Hearing, Original, Request, Suggestion
 
 _Steps = Generator[None, None, Field[str]]
 
@@ -31,7 +32,8 @@ class Stages:
         self.gazetteer = open_gazetteer(settings)
         # Test calls are never suggested to real ones.
         self.recent_calls = {test: RecentCalls() for test in (False, True)}
-        self.models = models = load_models(settings, speech=speech)
+        names = self.gazetteer.names() if self.gazetteer and speech else []
+        self.models = models = load_models(settings, names, speech=speech)
         self._workers = Workers(thread_budget(settings), "model")
         # Endpointing and tagging take milliseconds, and must not queue behind a long utterance.
         self._quick = Workers(1, "quick") if live else self._workers
@@ -47,6 +49,11 @@ class Stages:
             else None
         )
         self._locating: Lane[Callable[[], Place], Place] = Lane("addresses", Rank.QUICK, call_each)
+        self._suggesting = (
+            Lane("site's names", Rank.TRANSLATION, models.name_listener.suggest, spare=live)
+            if models.name_listener
+            else None
+        )
         self._summarizing = Lane("llm", Rank.LLM, self._step)
         self._llm_turn = asyncio.Lock()
         self._llm_step = threading.Lock()
@@ -75,9 +82,13 @@ class Stages:
         """Takes what Gazetteer.resolve does."""
         if self.gazetteer is None:
             return Place.unchecked(location)
-        return await self._quick.run(
-            self._locating, partial(self.gazetteer.resolve, location, **clues)
-        )
+        work: Callable[[], Place] = partial(self.gazetteer.resolve, location, **clues)
+        return await self._quick.run(self._locating, work)
+
+    async def suggest(self, turn: Turn, audio: Samples) -> list[Suggestion]:
+        language = turn.language or "en"
+        request = Request(audio, {language: 0.0}, Hearing(turn.words, language))
+        return await self._workers.run(self._suggesting, request) if self._suggesting else []
 
     async def translate(self, original: Original) -> str | None:
         return await self._workers.run(self._translating, original) if self._translating else None

@@ -54,3 +54,13 @@ class Translator(Protocol):
     device: str
 
     def translate(self, originals: Sequence[Original]) -> list[str | None]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A way to hear an utterance with one of the site's names in it."""
+
+    before: str
+    name: str
+    after: str
+    doubt: float  # by how much the likeliest hearing beats it, in log-odds

@@ -39,7 +39,7 @@ class VadStream:
             return []
         frames = sliding_window_view(self._unread, _OVERLAP + FRAME)[::FRAME]
         self._unread = self._unread[len(frames) * FRAME :]
-        gains = np.float32([self._gain(peak) for peak in np.abs(frames).max(axis=1).tolist()])
+        gains = np.fromiter(map(self._gain, np.abs(frames).max(axis=1).tolist()), np.float32)
         probabilities, self._hidden, self._cell = self._session.run(
             None, {"input": frames * gains[:, None], "h": self._hidden, "c": self._cell}
         )

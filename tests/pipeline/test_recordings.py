@@ -2,9 +2,13 @@ import json
 import subprocess
 
 import numpy as np
-from support import CALLBOX, silence, write_audio
+from support import CALLBOX, RATE, probe, sample_call, silence, write_audio
 
 from appliance.cli.demo import SAMPLE_CALL
+from appliance.runtime.compute import Compute
+from appliance.speech.recognizer import Request
+from appliance.speech.whisper.biasing import NameListener
+from appliance.speech.whisper.short import ShortWhisper
 
 
 def analyze(*paths):
@@ -38,3 +42,12 @@ def test_places_are_checked_against_the_sites_file_and_calls_are_related(environ
     )
     assert first["location"]["candidates"][0].startswith("251 Elm")
     assert [each["call_id"] for each in second["related_calls"]] == [first["call_id"]]
+
+
+def test_listening_for_the_sites_names_finds_one_that_was_said_and_plants_none(settings):
+    whisper = ShortWhisper(settings.models.path / "whisper-base", Compute(), 25)
+    listener = NameListener(whisper, ["Mayple Street", "Harbour Road"])
+    address = sample_call()[1, 4 * RATE : 10 * RATE]
+    said, unsaid = listener.suggest([Request(audio, {"en": 0}) for audio in (address, probe(6))])
+    assert (said[0].before[-3:], said[0].name) == ("427", "Mayple Street")
+    assert [each for each in unsaid if each.doubt < 9] == []

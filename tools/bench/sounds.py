@@ -9,7 +9,7 @@ def signals(seconds: int = 180) -> dict[str, np.ndarray]:
     time = np.arange(seconds * RATE) / RATE
 
     def tones(*hertz: float | np.ndarray) -> np.ndarray:
-        return np.sum([np.sin(2 * np.pi * each * time) for each in hertz], axis=0) / 4
+        return np.asarray(sum(np.sin(2 * np.pi * each * time) for each in hertz) / 4)
 
     keys = np.repeat(random.integers(0, 12, seconds * 4), RATE // 4)
     rows, columns = np.array([697, 770, 852, 941]), np.array([1209, 1336, 1477])

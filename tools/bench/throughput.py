@@ -62,7 +62,7 @@ def main() -> None:
 
     with tempfile.NamedTemporaryFile(suffix=".npz") as file:
         np.savez(file.name, *(utterance.audio for utterance in utterances))
-        task = ["utterances", whisper_folder(options.profile), str(usable_cores()), file.name]
+        task = ["utterances", str(whisper_folder(options.profile)), str(usable_cores()), file.name]
         results = json.loads(subprocess.check_output([options.peers, PEERS, *task]))
     for name, queued in (("callbox, one at a time", False), ("callbox, batched", True)):
         results[name] = asyncio.run(ours(options.profile, utterances, queued=queued))

@@ -30,4 +30,4 @@ def log_mel(audio: Samples, filters: Floats, positions: int) -> Floats:
     level = np.log10(np.maximum(filters @ (spectrum.real**2 + spectrum.imag**2).T, 1e-16))
     padded = np.full((len(filters), 2 * positions), _FLOOR, np.float32)
     padded[:, : len(frames)] = np.maximum(level - level.max() + _PEAK, _FLOOR)
-    return (padded + 4) / 4
+    return (padded + np.float32(4)) / np.float32(4)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from appliance.runtime.compute import Compute, onnx_session
 from appliance.speech.whisper.features import Floats
 
+_Ints = NDArray[np.int64]
 _HIDDEN = np.float32(-1e9)
 
 
@@ -54,7 +55,7 @@ def _log_counts(members: NDArray[np.uint8], first: int) -> Floats:
     keys = int(members.max()) + 1
     slots = members[:, :, first:] + keys * np.arange(layers * heads).reshape(layers, heads, 1)
     counts = np.bincount(slots.ravel(), minlength=layers * heads * keys)
-    return np.log(counts + 1e-12).astype(np.float32).reshape(layers, heads, keys)
+    return np.asarray(np.log(counts + 1e-12), np.float32).reshape(layers, heads, keys)
 
 
 class Decoding:
@@ -87,17 +88,8 @@ class Decoding:
         self._past_owners = np.append(self._past_owners, owners)
         self._past_places = np.append(self._past_places, places)
         visible = (self._past_owners == owners[:, None]) & (self._past_places <= places[:, None])
-        inputs = {
-            "tokens": np.concatenate(list(feeds.values())),
-            "places": places,
-            "wanted": np.concatenate(rows),
-            "token_mask": ~visible * _HIDDEN,
-            "audio_mask": (self._audio_owners != owners[:, None]) * _HIDDEN,
-            "padding_weights": self._weights[:, :, owners],
-            **self._audio,
-            **dict(zip(self._names, self._past, strict=True)),
-        }
-        scores, attention, *self._past = self._graphs.decoder.run(None, inputs)
+        tokens = np.concatenate(list(feeds.values()))
+        scores, attention = self._run(tokens, places, owners, visible, np.concatenate(rows))
         results, row = {}, 0
         for owner in feeds:
             mine = slice(row, row := row + len(wanted[owner]))
@@ -106,9 +98,39 @@ class Decoding:
             results[owner] = scores[mine], attention[mine, :, audio]
         return results
 
+    def branch(self, tokens: Sequence[int], lineages: Sequence[Sequence[int]]) -> Floats:
+        """For a beam search over one utterance: each token follows its own earlier ones.
+
+        A lineage numbers those in the order that they were fed. Returns log-probabilities.
+        """
+        fed, rows = self._past[0].shape[1], np.arange(len(tokens))
+        visible = np.zeros((len(tokens), fed + len(tokens)), bool)
+        for row, lineage in enumerate(lineages):
+            visible[row, [*lineage, fed + row]] = True
+        places = np.array([len(lineage) for lineage in lineages])
+        return self._run(np.array(tokens), places, 0 * rows, visible, rows)[0]
+
     def rewind(self, owner: int, length: int) -> None:
         """Forgets all but an utterance's first tokens."""
-        self._past_owners[(self._past_owners == owner) & (self._past_places >= length)] = -1
+        forgotten = (self._past_owners == owner) & (self._past_places >= length)
+        if forgotten.any():
+            self._keep(~forgotten)
+
+    def _run(
+        self, tokens: _Ints, places: _Ints, owners: _Ints, visible: NDArray[np.bool_], wanted: _Ints
+    ) -> tuple[Floats, Floats]:
+        inputs = {
+            "tokens": tokens,
+            "places": places,
+            "wanted": wanted,
+            "token_mask": ~visible * _HIDDEN,
+            "audio_mask": (self._audio_owners != owners[:, None]) * _HIDDEN,
+            "padding_weights": self._weights[:, :, owners],
+            **self._audio,
+            **dict(zip(self._names, self._past, strict=True)),
+        }
+        scores, attention, *self._past = self._graphs.decoder.run(None, inputs)
+        return scores, attention
 
     def _length(self, owner: int) -> int:
         return int(np.count_nonzero(self._past_owners == owner))
@@ -121,6 +143,9 @@ class Decoding:
         for n, (keys, values) in enumerate(padding):
             self._audio[f"keys{n}"] = np.concatenate([*(e.keys[n] for e in kept), keys], 2)
             self._audio[f"values{n}"] = np.concatenate([*(e.values[n] for e in kept), values], 1)
-        live = np.flatnonzero(np.isin(self._past_owners, owners))
+        self._keep(np.isin(self._past_owners, owners))
+
+    def _keep(self, tokens: NDArray[np.bool_]) -> None:
+        live = np.flatnonzero(tokens)
         self._past = [past.take(live, axis=1) for past in self._past]
         self._past_owners, self._past_places = self._past_owners[live], self._past_places[live]

@@ -12,6 +12,7 @@ from typing import cast
 
 import numpy as np
 
+from appliance.domain.audio import Samples
 from appliance.runtime.compute import Compute
 from appliance.speech.recognizer import Hearing, Request
 from appliance.speech.whisper.alignment import token_starts
@@ -52,6 +53,9 @@ class ShortWhisper(Whisper):
     def language_scores(self, requests: Sequence[Request]) -> list[dict[str, float]]:
         return [each.language_scores for each in self._begin(requests)[1]]
 
+    def decoding_of(self, audio: Samples) -> Decoding:
+        return Decoding(self._graphs, [self._graphs.encode(self._mel(audio))])
+
     def decode(self, requests: Sequence[Request], task: Task) -> list[Hearing]:
         decoding, hypotheses = self._begin(requests)
         feeds: dict[int, Sequence[int]] = {}
@@ -74,7 +78,9 @@ class ShortWhisper(Whisper):
 
     def _begin(self, requests: Sequence[Request]) -> tuple[Decoding, list[_Hypothesis]]:
         """Encodes, then asks which language it is and whether anybody spoke."""
-        decoding = Decoding(self._graphs, [self._graphs.encode(self._mel(r)) for r in requests])
+        decoding = Decoding(
+            self._graphs, [self._graphs.encode(self._mel(r.audio)) for r in requests]
+        )
         everyone = range(len(requests))
         results = decoding.step(
             dict.fromkeys(everyone, (self.vocabulary.start,)), dict.fromkeys(everyone, (0,))
@@ -87,9 +93,9 @@ class ShortWhisper(Whisper):
             hypotheses.append(_Hypothesis(request, choose_language(request, odds), odds, no_speech))
         return decoding, hypotheses
 
-    def _mel(self, request: Request) -> Floats:
-        positions = min(POSITIONS, positions_of(request.audio) + self._tail)
-        return log_mel(request.audio, self._filters, positions)
+    def _mel(self, audio: Samples) -> Floats:
+        positions = min(POSITIONS, positions_of(audio) + self._tail)
+        return log_mel(audio, self._filters, positions)
 
     def _extend(self, each: _Hypothesis, scores: Floats, attention: Floats) -> bool:
         """Takes tokens for as long as they agree with the draft. False once the text is whole."""

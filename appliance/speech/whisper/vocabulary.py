@@ -16,6 +16,7 @@ from appliance.speech.whisper.features import POSITION_SECONDS
 class Vocabulary:
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True  # a street's name is never a control token
         settings = json.loads((folder / "generation_config.json").read_bytes())
         self.languages: dict[str, int] = {
             name.strip("<|>"): token for name, token in settings["lang_to_id"].items()
@@ -32,12 +33,22 @@ class Vocabulary:
         # Earlier text is left out on purpose: as a prompt it gains nothing and plants words.
         return [self.start, self.languages[language], self._tasks[task], self._no_timestamps]
 
+    def tokens(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(f" {text}", add_special_tokens=False).ids)
+
+    def text(self, tokens: Sequence[int]) -> str:
+        return str(self._tokenizer.decode(tokens)).strip()
+
+    def after(self, text: str) -> list[int]:
+        """What goes before a prompt, to make Whisper write in the manner of this text."""
+        return [self.no_speech - 1, *self.tokens(text)]
+
     def words(
         self, tokens: Sequence[int], probabilities: Sequence[float], starts: ArrayLike
     ) -> tuple[Word, ...]:
         """`starts` has the encoder position where each token begins, then where the last ends."""
         times = (np.asarray(starts) * POSITION_SECONDS).round(2).tolist()
-        pieces = [self._tokenizer.id_to_token(token) for token in tokens]
+        pieces = [self._tokenizer.id_to_token(token) or "?" for token in tokens]
         # Byte-level BPE writes a leading space as Ġ.
         breaks = [index for index, piece in enumerate(pieces) if index == 0 or piece[0] == "Ġ"]
         words = []
@@ -45,6 +56,6 @@ class Vocabulary:
             # Closing punctuation takes up the pause, and doubt about it is none about the word.
             spoken = after - (after - first > 1 and not pieces[after - 1].strip(".,?!-"))
             confidence = round(float(min(probabilities[first:spoken])), 3)
-            for text in self._tokenizer.decode(tokens[first:after]).split():
+            for text in self.text(tokens[first:after]).split():
                 words.append(Word(text, times[first], times[spoken], confidence))
         return tuple(words)
