@@ -32,13 +32,21 @@ def digits(words: Sequence[Word]) -> str:
     return "".join(re.findall(r"\d", "".join(word.text for word in words)))
 
 
+def _plain(hearing: Hearing) -> str:
+    return " ".join(re.findall(r"\w+", hearing.text.casefold()))
+
+
+def is_stock_phrase(hearing: Hearing) -> bool:
+    return _plain(hearing) in _SAID_OF_NOISE
+
+
 def is_speech(hearing: Hearing, utterance: Utterance) -> bool:
     """Weighs the recognizer's doubts against the voice detector's."""
-    text = " ".join(re.findall(r"\w+", hearing.text.casefold()))
+    text = _plain(hearing)
     if not text or _SUBTITLE_CREDITS.search(text):
         return False
     belief = confidence(hearing.words) * (1 - hearing.no_speech) ** 2
-    if text in _SAID_OF_NOISE:
+    if is_stock_phrase(hearing):
         return belief >= _SURE_OF_STOCK_PHRASE
     # The voice detector barely hears a whisper, which the recognizer makes out well.
     return belief >= _SURE_BY_ITSELF or belief / (1.02 - utterance.certainty) >= _LEAST_ODDS

@@ -35,7 +35,7 @@ class Listener:
         # Batches are measured in seconds of audio. A bigger one is cheaper and ends later.
         self._final = Lane("speech", Rank.SPEECH, run, batch=12 if live else 30)
         self._partial = Lane("partial text", Rank.PARTIAL, run, spare=not self.streaming)
-        self._passage = Lane("passages", Rank.PASSAGE, run, batch=1 if live else 90, spare=live)
+        self._passage = Lane("passages", Rank.PASSAGE, run, batch=1 if live else 60, spare=live)
 
     @property
     def late_by(self) -> float:

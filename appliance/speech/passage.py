@@ -14,7 +14,7 @@ import numpy as np
 
 from appliance.domain.audio import Samples
 from appliance.domain.turns import Word
-from appliance.speech.guards import confidence, digits, find_loop
+from appliance.speech.guards import confidence, digits, find_loop, is_stock_phrase
 from appliance.speech.recognizer import Hearing
 from appliance.speech.segmenter import Utterance
 
@@ -79,6 +79,8 @@ def better(
 ) -> Sequence[Hearing]:
     """Chooses between the two readings of a run."""
     first, second = ([w for each in reading for w in each.words] for reading in (alone, together))
+    if not second and all(map(is_stock_phrase, alone)):
+        return together
     if (
         not first
         or any(each.words and each.language != together[0].language for each in alone)
@@ -86,9 +88,9 @@ def better(
         or find_loop(second, sum(utterance.seconds for utterance in utterances))
     ):
         return alone
-    # Context raises Whisper's confidence by itself, so it must earn a changed number.
-    margin = 1.15 if digits(first) != digits(second) else 0.8
-    if confidence(second) < margin * confidence(first):
+    # The passage gets the benefit of the doubt, except for a changed number.
+    margin = 1.0 if digits(first) != digits(second) else 0.8
+    if confidence(second) <= margin * confidence(first):
         return alone
     return [
         replace(old, words=new.words, language=new.language)

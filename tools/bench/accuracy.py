@@ -48,12 +48,13 @@ def calls(options: argparse.Namespace) -> None:
         print(f"{name}: WER {every:.1%}, and {rest:.1%} on the calls not tuned on", flush=True)
 
     for codec in (None, "gsm", "mp3"):
-        paths = [
-            save(options.work / f"{codec}-{row['path']}", load(folder / row["path"]), codec)
-            for row in rows
-        ]
+        paths = [options.work / f"{codec}-{row['path']}" for row in rows]
+        for path, row in zip(paths, rows, strict=True):
+            if not path.exists():
+                save(path, load(folder / row["path"]), codec)
         incidents = analyze(options.profile, paths)
         report(f"callbox, {codec}", [[said(i["transcript"], s) for s in SIDES] for i in incidents])
+        (options.work / f"callbox-{options.profile}-{codec}.json").write_text(json.dumps(incidents))
         names = (i["caller_name"]["value"] for i in incidents)
         print(
             "  names exact:", sum(n == r["caller_name"] for n, r in zip(names, rows, strict=True))
