@@ -28,6 +28,8 @@ class Listener:
         self.vad = vad
         self.live = live
         self.streaming = recognizer.streaming
+        # With this many of a channel's utterances or passages waiting, its source must wait too.
+        self.backlog = 24 if live or self.streaming else workers.threads + 1
         self._workers = workers
         self._quick = quick
         run = recognizer.recognize

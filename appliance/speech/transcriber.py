@@ -20,7 +20,6 @@ from appliance.speech.segmenter import Segmenter, Utterance
 
 _NOTHING = Hearing((), "")
 _BLOCK_SECONDS = 0.095
-_MOST_TASKS = 24  # with this many utterances or passages waiting, the source must wait too
 
 
 class Transcript(Protocol):
@@ -89,7 +88,7 @@ class Transcriber:
         if sum(map(len, self._block)) >= _BLOCK_SECONDS * rate:
             await self._segment_block()
             self._look_ahead()
-        while len(self._tasks) >= _MOST_TASKS:
+        while len(self._tasks) >= self._listener.backlog:
             await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
 
     async def lose(self, seconds: float) -> None:
