@@ -23,7 +23,8 @@ Kind = Literal["point", "range", "crossing", "marker", "landmark", "street", "to
 # docs/addresses.md says what each column holds.
 Role = Literal[
     "address", "number", "number_suffix", "building_number", "building_series", "marker",
-    "street", "street_type", "direction", "cross", "crossing", "landmark", "name", "kind",
+    "street", "street_name", "street_type", "direction",
+    "cross", "crossing", "landmark", "name", "kind",
     "aliases", "town", "district", "latitude", "longitude", "x", "y", "id", "address_id",
     "from_left", "to_left", "parity_left", "from_right", "to_right", "parity_right", "town_right",
 ]  # fmt: skip

@@ -70,9 +70,10 @@ class Gazetteer:
             self._index, context, parts, spoken, is_speech and location.status == "heard"
         )
         offers = source.of(readings_of(parts, spoken)) if location.value else []
-        verdict = decide(offers)
+        verdict = decide(offers, is_speech=is_speech)
         if verdict.match not in ("exact", "near"):
-            verdict = decide(offers + source.of(overheard(location, turns, mentioned, spoken)))
+            offers += source.of(overheard(location, turns, mentioned, spoken))
+            verdict = decide(offers, is_speech=is_speech)
             if "landmark" in parts and ("street" in parts or "road" in parts):
                 beside = source.of(readings_of({"landmark": parts["landmark"]}, spoken))
                 verdict = with_landmark(verdict, beside, has_number="num" in parts)

@@ -1,6 +1,8 @@
 """Coordinates: reading them in any system, and finding a spot along a street."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
@@ -8,18 +10,12 @@ from typing import Any
 
 from appliance.domain.errors import CallboxError
 from appliance.domain.places import AddressFile, Point, metres_between
+from appliance.places.lexicon import words_of
 from appliance.places.tables import Row
 
 Line = list[Point]
 _DECIMALS = 6  # a tenth of a metre
-_DEPTH = {
-    "Point": 0,
-    "MultiPoint": 1,
-    "LineString": 1,
-    "MultiLineString": 2,
-    "Polygon": 2,
-    "MultiPolygon": 3,
-}
+_DEPTH = {"point": 0, "linestring": 1, "polygon": 2}  # of the lists around a vertex
 
 
 class BadCoordinates(ValueError):
@@ -41,13 +37,20 @@ def _converter(crs: str) -> Callable[[float, float], tuple[float, float]] | None
         return None
 
 
-def read_decimal(text: object) -> float:
-    return float("".join(str(text).split()).replace(",", ".").replace("−", "-"))
+def _read_coordinate(cell: object) -> float:
+    """Takes a decimal comma, grouped thousands, and degrees with N, S, E or W."""
+    try:
+        return float(cell)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        text = re.sub(r"[\s°]", "", unicodedata.normalize("NFKC", str(cell))).replace("−", "-")
+    sign = -1 if text.upper().endswith(("S", "W")) else 1
+    *whole, fraction = re.split("[.,]", text.rstrip("NSEWnsew"))
+    return sign * float(f"{''.join(whole)}.{fraction}" if whole else fraction)
 
 
 def _degrees(x: object, y: object, crs: str | None, row: Row, source: AddressFile) -> Point:
     try:
-        east, north = read_decimal(x), read_decimal(y)
+        east, north = _read_coordinate(x), _read_coordinate(y)
     except ValueError:
         raise BadCoordinates("coordinates that are not two numbers") from None
     if east == north == 0:
@@ -67,10 +70,15 @@ def _degrees(x: object, y: object, crs: str | None, row: Row, source: AddressFil
     return round(north, _DECIMALS), round(east, _DECIMALS)
 
 
+def _shape_of(geometry: Any) -> str:
+    return "".join(words_of(str(geometry["type"])))
+
+
 def _vertices(geometry: Any) -> list[Any]:
     try:
         nested = [geometry["coordinates"]]
-        for _ in range(_DEPTH[geometry["type"]]):
+        shape = _shape_of(geometry)
+        for _ in range(_DEPTH[shape.removeprefix("multi")] + shape.startswith("multi")):
             nested = [inner for outer in nested for inner in outer]
         return [(vertex[0], vertex[1]) for vertex in nested]
     except (KeyError, IndexError, TypeError):
@@ -83,7 +91,7 @@ def read_shape(row: Row, source: AddressFile) -> Line:
     crs = source.crs or row.crs or (row.layout.format.crs if row.layout else None)
     if row.geometry:
         points = [_degrees(x, y, crs, row, source) for x, y in _vertices(row.geometry)]
-        return points if "Line" in row.geometry["type"] or not points else [centre(points)]
+        return points if "line" in _shape_of(row.geometry) or not points else [centre(points)]
     if "latitude" in fields or "longitude" in fields:
         x, y = fields.get("longitude"), fields.get("latitude")
         try:

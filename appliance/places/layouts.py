@@ -16,6 +16,7 @@ from appliance.places.numbers import split_address
 NAMING: frozenset[Role] = frozenset({"address", "street", "crossing", "landmark", "name"})
 # What exports write in an empty cell.
 _BLANKS = frozenset({"", "null", "<null>", "none", "n/a", "#n/a", "na", "nan", "-", "\\n"})
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MOST = 0.8  # of the sampled rows, for a shape to fit
 
 Fields = dict[Role, str]
@@ -57,11 +58,15 @@ class Layout:
                 text = ""
                 for at in joined:
                     cell = cells[at].strip() if at < width else ""
+                    if not cell.isprintable():
+                        cell = " ".join(_CONTROLS.sub(" ", cell).split())
                     if cell and (lower := cell.lower()) not in _BLANKS and lower not in blanks:
                         text = f"{text} {cell}" if text else cell
                 if text:
                     found[role] = text
                     break
+        if "street_name" in self.positions and "street_name" not in found:
+            found.pop("street", None)  # only its type or direction is there
         return found
 
 

@@ -13,7 +13,7 @@ from appliance.places.geometry import Line
 from appliance.places.layouts import Fields
 from appliance.places.lexicon import Lexicon, lexicon_for, lexicons, words_of
 from appliance.places.names import parse_name
-from appliance.places.numbers import base_of, number_key, split_address
+from appliance.places.numbers import base_of, number_key, split_address, unformatted
 from appliance.places.report import FileReport
 from appliance.places.tables import Row, read_rows
 from appliance.places.writer import IndexWriter, NameKind
@@ -157,7 +157,7 @@ class _Loader:
                 point,
                 on_street,
                 address,
-                fields.get("address_id"),
+                unformatted(fields.get("address_id", "")),
             )
             self._report.count(f"{kind}s")
         if named is not None and "aliases" in fields:
@@ -213,7 +213,7 @@ class _Loader:
         district = fields.get("district", "")
         if district:
             self._name("district", district, town, point)
-        number = re.sub(r"[.,]0+$", "", fields.get("number", ""))  # a spreadsheet's 12.0
+        number = unformatted(fields.get("number", ""))
         if suffix := fields.get("number_suffix", "") if number else "":
             number += suffix if suffix.isalpha() else f" {suffix}"
         key = number_key(number, lexicon)
@@ -231,7 +231,7 @@ class _Loader:
             )
             self._report.count("markers")
             return fields["marker"]
-        if building := fields.get("building_number"):
+        if building := unformatted(fields.get("building_number", "")):
             series = number_key(f"{fields.get('building_series', '')} 1", lexicon)[:-1].strip()
             building = f"{series}. {building}" if series else building
             own = number_key(building, lexicon)
@@ -250,7 +250,7 @@ class _Loader:
             return ""
         add(street, key, number, district, point)
         if "id" in fields:
-            self._writer.add_row_id(fields["id"], street, number, point)
+            self._writer.add_row_id(unformatted(fields["id"]), street, number, point)
         self._report.count("addresses")
         return number
 
@@ -260,8 +260,8 @@ class _Loader:
             if first not in row.fields or last not in row.fields:
                 continue
             try:
-                start, end = (int(geometry.read_decimal(row.fields[r])) for r in (first, last))
-            except (ValueError, OverflowError):
+                start, end = (int(unformatted(row.fields[r])) for r in (first, last))
+            except ValueError:
                 self._report.warn(row.line, "kept without a range that is not two numbers")
                 continue
             side = row.fields.get(parity, "")[:1].lower()

@@ -1,6 +1,7 @@
 """A place name taken apart, so that two ways of writing it come out the same."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
@@ -116,7 +117,7 @@ def sound_of(words: tuple[str, ...], lexicon: Lexicon) -> str:
 
 def tidy(text: str, lexicon: Lexicon, *, has_acronyms: bool = False) -> str:
     """Names that a file shouts or whispers get capitals; any others stay as they are."""
-    text = " ".join(text.split())
+    text = " ".join(unicodedata.normalize("NFC", text).split())
     is_whispered = text.islower() and text[0].isalpha()
     if has_acronyms and not is_whispered and not (text.isupper() and " " in text):
         return text

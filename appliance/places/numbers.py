@@ -8,8 +8,18 @@ from appliance.places.lexicon import Lexicon, words_of
 LONGEST = 9  # digits
 
 _NUMBER = r"\d+(?:[-/ ]?[^\W\d_](?![^\s,]))?(?:(?:[-/]| (?=\d/))\d+[^\W\d_]?)*(?:-\w+)?"
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+")
 _LEADING = re.compile(rf"({_NUMBER}),? +(\S.*)")
 _TRAILING = re.compile(rf"(.*?[^\s,]),? +({_NUMBER})")
+
+
+def unformatted(cell: str) -> str:
+    """A whole number as it was before a spreadsheet wrote it "1,240" or "12.0"."""
+    if cell.isdecimal():
+        return cell
+    if _GROUPED.fullmatch(cell):
+        return re.sub(r"\D", "", cell)
+    return re.sub(r"[.,]0+$", "", cell)
 
 
 @lru_cache(maxsize=16384)

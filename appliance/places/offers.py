@@ -23,6 +23,7 @@ _CROSSES = 2.5  # what it counts against a street that the cross street does not
 _HAS_LANDMARK = 2.5
 _PER_DIGIT = 0.5
 _PER_SIZE = 0.15  # more calls come from a long street
+_CLOSE = 2.0
 _OVERHEARD = 6.5  # untagged words fit something by chance, so they must fit well
 _STREETS_RENUMBERED = 3
 
@@ -97,10 +98,10 @@ class Offers:
         base = base_of(number_key(reading.number, self._spoken))
         found = [
             (entry, fit + reading.fit)
-            for entry, fit in self._context.find(reading.name, base, quick=reading.is_joined)
+            for entry, fit in self._context.find(reading.name, base, quick=reading.must_fit)
         ]
-        if reading.is_joined:  # two parts are read as one name only on good grounds
-            found = [(entry, fit) for entry, fit in found if fit.cost - reading.fit.cost < 2]
+        if reading.must_fit:
+            found = [(entry, fit) for entry, fit in found if fit.cost - reading.fit.cost < _CLOSE]
         if reading.is_overheard:
             found = [each for each in found if each[1].cost <= _OVERHEARD + len(reading.number)]
         found.sort(key=lambda each: each[1].cost + self._around(each[0]))

@@ -17,7 +17,8 @@ from appliance.domain.languages import fold, language_named
 from appliance.domain.turns import Turn
 from appliance.places.lexicon import Lexicon, words_of
 from appliance.places.likeness import Fit, Grade, features_of
-from appliance.places.readings import Reading
+from appliance.places.names import parse_name
+from appliance.places.readings import Reading, trimmings
 
 DOUBTFUL = 0.45  # the recognizer's confidence in a house number, below which it is not exact
 _UNTAGGED = Fit(1.0, Grade.CONTRARY)
@@ -127,6 +128,14 @@ def _unglued(word: str, after: Sequence[str], lexicon: Lexicon) -> Iterator[Read
             yield Reading(name, _USED, number, fit=_UNTAGGED + Fit(cost))
 
 
+def _wary(reading: Reading, lexicon: Lexicon) -> Reading | None:
+    """Where nothing was tagged, "about 70, don't" must not become 70 Bent Street."""
+    is_number = reading.fit.cost <= _UNTAGGED.cost
+    if any(parse_name(text, lexicon).type for text, _ in trimmings(reading.name, lexicon, lexicon)):
+        return reading if reading.fit.cost <= _UNTAGGED.cost + _UNEXPLAINED else None
+    return replace(reading, must_fit=True) if is_number else None
+
+
 def overheard(
     location: Location, turns: Sequence[Turn], mentioned: Sequence[str], lexicon: Lexicon
 ) -> list[Reading]:
@@ -143,7 +152,10 @@ def overheard(
             text = text.replace(elsewhere, " ")
         for phrase in _BREAK.split(text[:_LONGEST_TURN]):
             for reading in _in_phrase(_WORD.findall(phrase), lexicon):
-                if not location.value or named & {*words_of(f"{reading.number} {reading.name}")}:
-                    readings.setdefault((reading.number, reading.name), reading)
+                key = reading.number, reading.name
+                if named & {*words_of(" ".join(key))}:
+                    readings.setdefault(key, reading)
+                elif not location.value and (kept := _wary(reading, lexicon)):
+                    readings.setdefault(key, kept)
     likeliest = sorted(readings.values(), key=lambda reading: reading.fit.cost)
     return [replace(each, is_overheard=True) for each in likeliest[:_MOST_READINGS]]

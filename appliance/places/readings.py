@@ -28,7 +28,7 @@ class Reading:
     number: str = ""
     cross: str = ""
     fit: Fit = Fit(0)  # noqa: RUF009
-    is_joined: bool = False  # its name is made of two parts
+    must_fit: bool = False  # it is a long shot, and counts only if its name fits closely
     is_overheard: bool = False  # from words that were not tagged so
 
 
@@ -115,14 +115,14 @@ def readings_of(parts: Mapping[str, str], spoken: Lexicon) -> list[Reading]:
             names.append((" ".join(parts[tag] for tag in tags[:2]), tuple(tags[:2]), RETAGGED))
     readings = []
     for text, used, fit in names:
-        readings.append(Reading(text, used + numbered, number, fit=fit, is_joined=len(used) > 1))
+        readings.append(Reading(text, used + numbered, number, fit=fit, must_fit=len(used) > 1))
         if not number and len(used) == 1:
             readings += [*_with_number(text, used, spoken), *_crossings(text, used, spoken)]
     if way and number:
         # The number may belong to the name: 17. listopadu, Route 9.
         is_type = _is_among(parts[way], spoken.type_of)
         text = f"{parts[way]} {number}" if is_type else f"{number} {parts[way]}"
-        readings.append(Reading(text, (way, "num"), fit=RETAGGED, is_joined=True))
+        readings.append(Reading(text, (way, "num"), fit=RETAGGED, must_fit=True))
         for other, street in split_address(parts[way]):
             if other == number:  # said twice
                 readings.append(Reading(street, (way, "num"), number, fit=RETAGGED))

@@ -54,7 +54,7 @@ def read_rows(source: AddressFile) -> Iterator[Row]:
                 raise CallboxError(f"{path}: it is {cure}.")
         encoding = source.encoding or _default_encoding(head)
         start = codecs.getincrementaldecoder(encoding)().decode(head).lstrip()
-        if "\0" in start[:100]:
+        if start.count("\0") > len(start) / 4:  # UTF-16 without its mark
             raise UnicodeError
         if not start:
             raise CallboxError(f"{path}: it is empty. Export the addresses again.")

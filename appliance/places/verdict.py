@@ -17,6 +17,7 @@ SAME_PLACE_METRES = 400
 SAME_TOWN_METRES = 3000
 MOST_CANDIDATES = 6
 _SHOWN = 3.5
+_HOMOPHONE = 1.45
 _NAME_FOR_NUMBER = 1.5  # how much worse a misheard name may fit, if its street has the number
 
 
@@ -99,9 +100,21 @@ def _worth_showing(ranked: Sequence[Offer], contenders: Sequence[Offer]) -> list
     return sorted(shown, key=lambda offer: not offer.is_whole)
 
 
-def decide(offers: Sequence[Offer]) -> Verdict:
+def _homophones(best: Offer, offers: Sequence[Offer]) -> list[Offer]:
+    """A recognizer's choice between Kelly Street and Kelley Street is no evidence."""
+    return [
+        offer
+        for offer in offers
+        if offer.name.grade == Grade.ALIKE and offer.reading == best.reading and offer.is_whole
+        if not offer.is_other and offer.said_cost <= best.said_cost + _HOMOPHONE
+    ]
+
+
+def decide(offers: Sequence[Offer], *, is_speech: bool = False) -> Verdict:
     ranked = sorted(offers, key=lambda offer: offer.rank)
     contenders = _distinct(sorted(_contenders(ranked), key=lambda o: o.cost), MOST_CANDIDATES)
+    if is_speech and contenders and contenders[0].name.grade == Grade.SAME:
+        contenders = _distinct(contenders + _homophones(contenders[0], ranked), MOST_CANDIDATES)
     match = _match(contenders[0], contenders[1:]) if contenders else "none"
     chosen = contenders[0] if match in ("exact", "near", "street_only") else None
     tied = [o for o in contenders if match != "none" and o.cost < contenders[0].cost + MARGIN]

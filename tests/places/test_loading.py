@@ -47,6 +47,22 @@ def test_ruian(site, ruian, encoding):
     assert (place.latitude, place.longitude) == pytest.approx((49.594, 17.251), abs=0.003)
 
 
+@pytest.mark.parametrize("number", ["1,240", "1.240", "1 240", "1240.0"])
+def test_numbers_that_a_spreadsheet_formatted(site, number):
+    content = (
+        f"number;street;from;to;lat;lon\n{number};Oak St;;;42.25° N;71,5 W\n;Elm St;2;{number};;\n"
+    )
+    loaded = site({"a.csv": content})
+    place = loaded(num="1240", street="Oak")
+    assert (place.address, place.latitude, place.longitude) == ("1240 Oak St", 42.25, -71.5)
+    assert loaded(num="1238", street="Elm").match == "exact"
+
+
+def test_a_street_type_alone_is_no_street(site):
+    loaded = site({"a.csv": "Add_Number,St_Name,St_PosTyp\n1,Oak,Street\n2,,Street\n"})
+    assert [fault.line for fault in loaded.report.skipped] == [3]
+
+
 def test_geonames(site):
     rows = [
         ["1", "Harbour Hotel", "", "The Harbour Inn,港", "1.28", "103.83", "S", "HTL", "SG"],

@@ -149,11 +149,25 @@ def test_a_number_that_the_recognizer_doubted_is_not_exact(county, confidence, s
     assert ("50 Thorndike Street, Millbrook" in place.candidates) == (status == "heard")
 
 
+def test_only_writing_tells_homophones_apart(site):
+    loaded = site({"a.csv": "address\n4 Kelly St\n4 Kelley St\n"})
+    assert loaded(num="4", street="Kelly Street").match == "exact"
+    evidence = [Evidence(speaker="caller", quote="4 Kelly Street", start=0, end=1)]
+    heard = Location(value="4 Kelly Street", status="heard", evidence=evidence)
+    place = loaded.gazetteer.resolve(heard, language="en")
+    assert (place.match, place.candidates) == ("ambiguous", ["4 Kelly St", "4 Kelley St"])
+
+
 def test_untagged_words_are_offered_and_never_taken(county):
     turns = spoken("Someone broke in at 114 thorn dyke straight, hurry")
     place = county.gazetteer.resolve(Location(), language="en", turns=turns)
     assert (place.value, place.match) == (None, "none")
     assert place.candidates[0] == "114 Thorndike Street, Millbrook"
+
+
+def test_a_number_in_other_talk_offers_nothing(county):
+    turns = spoken("He's about 40, barely breathing, I paid for 8 brownies")
+    assert county.gazetteer.resolve(Location(), language="en", turns=turns).candidates == []
 
 
 def test_a_place_known_to_be_elsewhere_is_not_offered(county):
