@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from common import PEERS, RATE, Row, analyze, load, manifest, said, save, whisper_folder
-from scoring import word_error_rate, words
+from scoring import count_names, word_error_rate, words
 from sounds import signals, whispered
 
 SIDES = ("operator", "caller")
@@ -55,10 +55,7 @@ def calls(options: argparse.Namespace) -> None:
         incidents = analyze(options.profile, paths)
         report(f"callbox, {codec}", [[said(i["transcript"], s) for s in SIDES] for i in incidents])
         (options.work / f"callbox-{options.profile}-{codec}.json").write_text(json.dumps(incidents))
-        names = (i["caller_name"]["value"] for i in incidents)
-        print(
-            "  names exact:", sum(n == r["caller_name"] for n, r in zip(names, rows, strict=True))
-        )
+        print(" ", count_names(rows, incidents))
         if options.peers:
             report(f"faster-whisper, {codec}", _peer_texts(options, codec, paths))
 

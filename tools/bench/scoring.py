@@ -1,8 +1,10 @@
 """Word error rate that ignores tags, fillers, case, punctuation and how numbers are written."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
+from common import Row, said
 from rapidfuzz.distance import Levenshtein
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
@@ -23,6 +25,20 @@ def words(text: str, language: str = "en") -> list[str]:
 
 def word_error_rate(pairs: Iterable[tuple[str, str]], language: str = "en") -> float:
     """Takes (reference, hypothesis) pairs."""
-    split = [(words(said, language), words(heard, language)) for said, heard in pairs]
-    errors = sum(Levenshtein.distance(said, heard) for said, heard in split)
-    return errors / sum(len(said) for said, _ in split)
+    split = [(words(spoken, language), words(heard, language)) for spoken, heard in pairs]
+    errors = sum(Levenshtein.distance(spoken, heard) for spoken, heard in split)
+    return errors / sum(len(spoken) for spoken, _ in split)
+
+
+def count_names(rows: Sequence[Row], incidents: Sequence[Row]) -> str:
+    """Some callers never say the name that their script gave them."""
+    counts: Counter[str] = Counter()
+    for row, incident in zip(rows, incidents, strict=True):
+        name, found = row["caller_name"], incident["caller_name"]["value"]
+        if name.lower() in said(row["segments"], "caller"):
+            counts.update(said=1, exact=found == name)
+        else:
+            counts.update(unsaid=1, given=found is not None)
+    return "names exact in {exact} of {said}; given in {given} of {unsaid} without".format_map(
+        counts
+    )
