@@ -19,7 +19,7 @@ _METRES_A_NUMBER = 4  # along a street, where there are no coordinates
 _NEXT_DOORS = 20
 _SAME_STREET = 0.25  # the score of two calls that share a street and cannot be measured
 _SAME_SPOT_METRES = 5
-_OTHER_TYPE = 0.4
+_OTHER_TYPE = 0.25
 
 
 class Reach(Strict):
@@ -98,7 +98,7 @@ class Report:
     point: Point | None
     streets: tuple[str, ...]
     number: str
-    is_unlisted: bool  # the site has no such number, so it tells little of where
+    is_unlisted: bool  # the site has no such address, so its number tells little of where
     flat: str
     landmark: str
     town: str
@@ -111,6 +111,8 @@ class Report:
         if any(alert.kind == "person_trapped" for alert in assessment.alerts):
             types.add("trapped_person")
         said = [parts[tag] for tag in ("street", "road", "cross") if tag in parts]
+        if place.match == "none" and place.positions and place.positions[0].kind == "street":
+            said[:1] = place.candidates[0].split(",")[:1]
         streets = place.streets + said[len(place.streets) :]
         number = "".join(_words(parts.get("num", "")))
         if marker := re.search(r"\d+", parts.get("marker", "")):
@@ -124,7 +126,7 @@ class Report:
             _spot(place),
             tuple(streets[: 1 if number else 2]),
             number,
-            place.match == "street_only",
+            place.match not in ("exact", "near", "unchecked"),
             _flat(parts.get("unit", "")),
             landmark or "",
             parts.get("town", ""),
@@ -178,11 +180,12 @@ def nearness(one: Report, other: Report) -> Nearness | None:
         )
         if not is_elsewhere and _agree(one.landmark, other.landmark, language):
             return Nearness("same landmark", 0, True)
-    if metres is not None:
+    is_doubtful = one.is_unlisted or other.is_unlisted
+    if metres is not None and not (shared and is_doubtful and metres > _rules().otherwise.metres):
         return Nearness("nearby", metres)
     if shared and one.number.isdecimal() and other.number.isdecimal():
         gap = abs(int(one.number[:9]) - int(other.number[:9]))
-        is_measure = not (one.is_unlisted or other.is_unlisted) or gap < _NEXT_DOORS
+        is_measure = metres is None and (not is_doubtful or gap < _NEXT_DOORS)
         return Nearness("nearby", gap * _METRES_A_NUMBER) if is_measure else Nearness("same street")
     return Nearness("same street") if shared else None
 

@@ -16,6 +16,7 @@ MOST_CALLS = 5000
 MOST_LISTED = 50
 _COMPARED = 5  # members from each end of a group
 _LOYALTY = 1.5
+_COMPARED_BY_NAME = 15  # more, since only some of them are on its street
 _BY_SIZE = 0.5
 _GROUPS_A_KEY = 12
 _URGENCIES: tuple[Urgency, ...] = get_args(Urgency)  # the most urgent first
@@ -60,7 +61,9 @@ class _Group:
         quiet = max(0.0, report.at - self.latest)
         measured: list[float] = []
         vague: list[float] = []
-        for other in self.others(call_id, _COMPARED).values():
+        for other in self.others(
+            call_id, _COMPARED if report.point else _COMPARED_BY_NAME
+        ).values():
             if kinship.are_different_flats(report, other):
                 return 0.0
             if near := kinship.nearness(report, other):

@@ -82,11 +82,17 @@ def said_of(spot: Spot, chance: random.Random) -> Location:
     return Location(value=" ".join(parts.values()), status="heard", parts=parts)
 
 
-def simulate(houses: list[Spot], crossings: list[Spot], calls: int, seed: int) -> list[Call]:
+def simulate(
+    houses: list[Spot], crossings: list[Spot], calls: int, seed: int, apart: float
+) -> list[Call]:
     chance = random.Random(seed)
     events = []
+    centres: list[Spot] = []
     for kind, count, metres, mistaken in EVENTS:
         for centre in chance.sample(houses, count):
+            while any(metres_between(centre.point, other.point) < apart for other in centres):
+                centre = chance.choice(houses)
+            centres.append(centre)
             around = [
                 s for s in houses + crossings if metres_between(s.point, centre.point) < metres
             ]
@@ -140,13 +146,16 @@ def main() -> None:
         default=[1, 2, 3, 4, 5],
         help="settings were chosen on seeds from 100",
     )
+    parser.add_argument(
+        "--apart", type=int, choices=(0, 200, 300), default=0, help="least metres between events"
+    )
     options = parser.parse_args()
     spots = read_spots(options.addresses)
     results: dict[str, list[tuple[float, ...]]] = {"With the files": [], "Without": []}
     with tempfile.TemporaryDirectory() as folder:
         gazetteer = Gazetteer([AddressFile(path=options.addresses)], Path(folder), ["en"])
         for seed in options.seeds:
-            calls = simulate(*spots, options.calls, seed)
+            calls = simulate(*spots, options.calls, seed, options.apart)
             matched = [gazetteer.resolve(call.location, language="en") for call in calls]
             results["With the files"].append(score(calls, matched))
             results["Without"].append(score(calls, [Place.unchecked(c.location) for c in calls]))
