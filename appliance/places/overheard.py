@@ -140,7 +140,7 @@ def overheard(
     location: Location, turns: Sequence[Turn], mentioned: Sequence[str], lexicon: Lexicon
 ) -> list[Reading]:
     """Each number in the turns that gave the place, with the words beside it as its street."""
-    spoken = [turn for turn in turns if turn.speaker != "operator" and turn.words]
+    spoken = [turn for turn in turns if turn.speaker != "operator"]
     # Until a place is tagged, it is most likely in the caller's first words.
     texts = [
         turn.text for turn in (_cited(location, spoken) if location.value else spoken[:_TURNS])
