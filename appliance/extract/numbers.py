@@ -77,7 +77,8 @@ def _digits(values: Sequence[int], numbers: NumberWords) -> str:
 
 
 def _tokens(text: str, numbers: NumberWords) -> list[str]:
-    text = fold(text)
+    # A house's letter must not be taken for a word: in Czech, "c" is also short for "number".
+    text = re.sub(r"(?<=\d)[a-z]\b", lambda letter: letter[0].upper(), fold(text))
     for phrase, sign in numbers.separators.items():
         text = re.sub(rf"\s*\b{phrase}\b\s*", sign, text)
     tokens = re.findall(rf" 1/2\b|(?<=\d)\.(?=\d\b(?!\.\d))|{_TOKEN.pattern}", text)

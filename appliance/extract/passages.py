@@ -75,7 +75,7 @@ def _tagged(
         if path[at] == crf.begin("num") and follows_number and texts[at - 1].isalpha():
             path[at] = crf.inside("num")
     for tag, words in crf.spans_of(path):
-        while tag == "num" and (cut := starts_again(texts[words.start : words.stop], languages)):
+        while cut := tag == "num" and starts_again(texts[words.start : words.stop], languages):
             yield tag, words[:cut]
             words = words[cut:]
         yield tag, words

@@ -100,3 +100,10 @@ def test_a_number_said_again_is_not_one_long_number(said, at):
 )
 def test_spelling(language, said, word):
     assert read_spelling(said, language_named(language)) == word
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_house_keeps_any_letter(language):
+    numbers = [f"24{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+    read = [value_of("num", number, [LANGUAGES[language]]) for number in numbers]
+    assert read == [number.upper() for number in numbers]

@@ -33,7 +33,8 @@ async def _run(folder: Path) -> None:
         async with lines:
             frames = read_call(folder / row["path"], "operator,caller", 8000, FRAME_SECONDS)
             await play(frames, audiosocket_addresses(settings), identity)
-        return await final
+        incident: Row = await final
+        return incident
 
     subscriber = await Broker(settings.mqtt).connect()
     await subscriber.subscribe(EVERYTHING, receive)
