@@ -42,6 +42,7 @@ def candidates(quotes: Sequence[str], known: Sequence[str] = ()) -> list[str]:
         return len(set(re.findall(r"\w+", sentence.casefold())) - known_words) >= _FEWEST_WORDS
 
     sentences = (s.strip() for quote in quotes for s in re.split(r"(?<=[.!?])\s+", quote))
+    sentences = (sentence for sentence in sentences if not sentence.endswith("?"))
     fit = (s for s in sentences if says_more(s) and len(s) <= _LONGEST_SENTENCE and s.isprintable())
     return list(dict.fromkeys(fit))[:_MOST_SENTENCES]
 

@@ -34,9 +34,18 @@ class Impression:
     last_words: str = ""
 
     def evidence_for(self, kind: str) -> list[Evidence]:
-        ranked = sorted(self.telling, key=lambda passage: -passage.types.sums.get(kind, 0.0))
-        strong = [each for each in ranked[1:2] if each.types.weight > ranked[0].types.weight / 3]
+        ranked = sorted(self.telling, key=lambda p: -p.types.sums.get(kind, 0.0) * _standing(p))
+        strong = [each for each in ranked[1:2] if _weight(each) > _weight(ranked[0]) / 3]
         return [_clipped(passage.evidence) for passage in [*ranked[:1], *strong]]
+
+
+def _standing(passage: Passage) -> float:
+    """A call-taker's instructions betray the type, but the caller's words are its evidence."""
+    return 0.1 if passage.role == "operator" else 1.0
+
+
+def _weight(passage: Passage) -> float:
+    return passage.types.weight * _standing(passage)
 
 
 def _clipped(evidence: Evidence) -> Evidence:
@@ -76,7 +85,7 @@ def absorb(state: Impression, passage: Passage, language: Language, rules: Rules
         if len(last_words) > KEYWORD_LOOK_BACK:
             last_words = last_words[-KEYWORD_LOOK_BACK:].partition(" ")[2]
     text = fold(passage.evidence.quote)
-    telling = sorted([*state.telling, passage], key=lambda each: -each.types.weight)
+    telling = sorted([*state.telling, passage], key=_weight, reverse=True)
     return Impression(
         state.types + passage.types,
         state.urgencies + passage.urgencies,

@@ -189,7 +189,8 @@ class Call:
                     if turn.language is None:  # a transcript's language is known only now
                         detected = replace(turn, language=self._assessment.language)
                         self._enrichment.translate(detected, None)
-                self._enrichment.summarize(self._assessment, lambda: self._reading.turns)
+                if any(turn.final for turn in turns):  # half a sentence is no summary
+                    self._enrichment.summarize(self._assessment, lambda: self._reading.turns)
             if turns or self._moved:
                 self._moved = False
                 self._whereabouts = await self._locating.locate(self._assessment, self._reading)

@@ -39,10 +39,10 @@ class Enrichment:
             self._start(turn.id, self._translate(turn, language, audio))
 
     def summarize(self, assessment: Assessment, turns: Callable[[], Sequence[Turn]]) -> None:
-        """The LLM reads only the words that the type was taken from."""
+        """The LLM reads only the caller's words that the type was taken from."""
         known = (assessment.location, assessment.caller_name, assessment.callback)
         sentences = candidates(
-            [evidence.quote for evidence in assessment.type.evidence],
+            [each.quote for each in assessment.type.evidence if each.speaker != "operator"],
             [field.value or "" for field in known],
         )
         if sentences != self._sentences and self._stages.models.summarizer and not self._given_up:

@@ -1,6 +1,7 @@
 """The real daemon, the real models and Mosquitto."""
 
 import json
+import re
 import subprocess
 from uuid import uuid4
 
@@ -35,7 +36,9 @@ def test_a_call_reaches_a_subscriber_while_it_is_still_going(serve, inbox):
     assert final["location"]["status"] == "confirmed"
     assert final["callback"]["value"] == "6175550142"
     assert (final["urgency"]["value"], final["breathing"]["value"]) == ("critical", False)
-    assert final["summary"]["value"] in words(final)
+    assert re.search("collapsed|not breathing", final["summary"]["value"])
+    summaries = [each["summary"]["evidence"] for each in inbox.of("incident")]
+    assert {cited["speaker"] for evidence in summaries for cited in evidence} == {"caller"}
     assert (final["gaps"], final["skipped"]) == ([], [])
 
     # Place, type and name were out before the last turn was.

@@ -44,7 +44,7 @@ class Graph:
         return self.node("DynamicQuantizeMatMul", x, packed, scale, "", bias)
 
     def linear_per_row(self, x: str, weight: Floats, bias: Floats) -> str:
-        """Each row of x has its own scales, so a loud call cannot coarsen the others in its batch."""
+        """Each row of x has its own scales, so no call coarsens the others in its batch."""
         outputs, width = weight.shape
         blocks = weight.reshape(outputs, -1, _BLOCK)
         scale = np.abs(blocks).max(axis=2) / 127 + 1e-12
