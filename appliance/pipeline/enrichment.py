@@ -45,6 +45,8 @@ class Enrichment:
             [each.quote for each in assessment.type.evidence if each.speaker != "operator"],
             [field.value or "" for field in known],
         )
+        if not sentences and assessment.type.evidence:
+            return  # the summary so far is better than none
         if sentences != self._sentences and self._stages.models.summarizer and not self._given_up:
             self._sentences = sentences
             self._start(None, self._summarize(sentences, turns()))
